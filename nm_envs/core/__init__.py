@@ -1,0 +1,1 @@
+"""Rules written once, and the Gymnasium environments that are made from them."""

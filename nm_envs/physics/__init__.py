@@ -1,0 +1,1 @@
+"""Bodies and ground, built with pymunk and stepped from kernels."""

@@ -1,0 +1,182 @@
+"""A stick figure of ten bodies, with a servo at each joint.
+
+Every body hangs from a joint on its parent. A figure is addressed by the numbers of its first
+body and first joint, so that a rig can hold more than one.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import pymunk
+
+from nm_envs.core.kernel import Floats, Singles, clip, kernel
+from nm_envs.physics.bridge import (
+    STEP_SECONDS,
+    Rig,
+    joint_impulse,
+    point_on,
+    put,
+    set_motor_rate,
+)
+from nm_render import palette
+from nm_render.palette import Colour
+from nm_render.scene import Circle, Line, Shape
+
+ITERATIONS, SUBSTEPS = 4, 3
+LIMB_RADIUS = 0.05  # m
+HEAD_RADIUS = 0.13  # m
+FOOT_FRICTION = 1.5
+LEAST_INERTIA = 0.25  # kg m^2; thin rods spin so easily that the solver cannot hold their joints
+SERVO_GAIN = 20.0  # rad/s for each radian from the target
+SERVO_SPEED = 7.0  # rad/s
+
+
+class Part(NamedTuple):
+    """A body and the joint that it hangs from. Angles are the body's, less its parent's."""
+
+    joint: str
+    parent: int
+    mount: float  # m along the parent, up from its middle
+    length: float  # m; negative if the body stands on its joint
+    mass: float  # kg
+    low: float  # rad
+    rest: float
+    high: float
+    torque: float  # N m
+
+
+TORSO, LEFT_THIGH, RIGHT_THIGH, LEFT_SHIN, RIGHT_SHIN = range(5)
+LEFT_ARM, RIGHT_ARM, LEFT_FOREARM, RIGHT_FOREARM, HEAD = range(5, 10)
+PARTS = (
+    Part("", TORSO, 0.0, -0.56, 12.0, 0.0, 0.0, 0.0, 0.0),
+    Part("left_hip", TORSO, -0.28, 0.44, 5.0, -0.8, 0.15, 1.4, 130.0),
+    Part("right_hip", TORSO, -0.28, 0.44, 5.0, -0.8, 0.15, 1.4, 130.0),
+    Part("left_knee", LEFT_THIGH, -0.22, 0.44, 4.0, -1.8, -0.3, -0.03, 130.0),
+    Part("right_knee", RIGHT_THIGH, -0.22, 0.44, 4.0, -1.8, -0.3, -0.03, 130.0),
+    Part("left_shoulder", TORSO, 0.24, 0.3, 2.0, -1.2, 0.0, 2.0, 30.0),
+    Part("right_shoulder", TORSO, 0.24, 0.3, 2.0, -1.2, 0.0, 2.0, 30.0),
+    Part("left_elbow", LEFT_ARM, -0.15, 0.28, 1.5, 0.03, 0.5, 2.2, 20.0),
+    Part("right_elbow", RIGHT_ARM, -0.15, 0.28, 1.5, 0.03, 0.5, 2.2, 20.0),
+    Part("neck", TORSO, 0.28, -0.32, 3.0, 0.0, 0.0, 0.0, 30.0),
+)
+BODIES = len(PARTS)
+CONTROLS = BODIES - 2  # control k moves body k + 1; the neck holds the head up by itself
+CONTROL_NAMES = tuple(part.joint for part in PARTS[1 : 1 + CONTROLS])
+# The same table by column, for kernels.
+_, PARENTS, MOUNTS, LENGTHS, _, LOWS, RESTS, HIGHS, TORQUES = map(
+    np.array, zip(*PARTS, strict=True)
+)
+
+
+def add_figure(space: pymunk.Space, group: int) -> list[pymunk.Body]:
+    """Add a figure whose only shapes are its feet. Its first joints are its motors, by body."""
+    bodies = [
+        pymunk.Body(part.mass, max(LEAST_INERTIA, part.mass * part.length**2 / 8)) for part in PARTS
+    ]
+    motors, pivots, stops = [], [], []
+    for body, part in zip(bodies[1:], PARTS[1:], strict=True):
+        parent = bodies[part.parent]
+        motor = pymunk.SimpleMotor(body, parent, 0)
+        motor.max_force = part.torque
+        motors.append(motor)
+        pivots.append(pymunk.PivotJoint(parent, body, (0, part.mount), (0, part.length / 2)))
+        if part.joint.endswith("knee"):  # the only joints that a load can force past their range
+            stops.append(pymunk.RotaryLimitJoint(parent, body, part.low - 0.4, 0.03))
+    space.add(*bodies, *motors, *stops, *pivots)
+    for shin in (LEFT_SHIN, RIGHT_SHIN):
+        foot = pymunk.Circle(bodies[shin], LIMB_RADIUS, (0, -PARTS[shin].length / 2))
+        foot.friction, foot.filter = FOOT_FRICTION, pymunk.ShapeFilter(group=group)
+        space.add(foot)
+    return bodies
+
+
+@kernel
+def joint_angle(rig: Rig, first: int, body: int) -> float:
+    """The angle of the joint that `body` hangs from."""
+    return rig.poses[first + body].angle - rig.poses[first + PARENTS[body]].angle
+
+
+@kernel
+def joint_speed(rig: Rig, first: int, body: int) -> float:
+    """How fast that joint turns."""
+    return rig.poses[first + body].spin - rig.poses[first + PARENTS[body]].spin
+
+
+@kernel
+def tip(rig: Rig, first: int, body: int) -> tuple[float, float]:
+    """The end of a body that is far from its joint: a foot, a hand, the torso's top."""
+    return point_on(rig.poses[first + body], 0.0, -LENGTHS[body] / 2)
+
+
+@kernel
+def root(rig: Rig, first: int, body: int) -> tuple[float, float]:
+    """The end of a body that is at its joint. The torso's is the hips."""
+    return point_on(rig.poses[first + body], 0.0, LENGTHS[body] / 2)
+
+
+@kernel
+def stand(rig: Rig, first: int, x: float, angles: Floats) -> None:
+    """Pose a figure on level ground, from its torso's angle followed by its joints'."""
+    put(rig.poses[first + TORSO], x, 0.0, angles[TORSO])
+    for body in range(1, BODIES):
+        parent = rig.poses[first + PARENTS[body]]
+        joint_x, joint_y = point_on(parent, 0.0, MOUNTS[body])
+        angle, half = parent.angle + angles[body], LENGTHS[body] / 2
+        x, y = joint_x + half * math.sin(angle), joint_y - half * math.cos(angle)
+        put(rig.poses[first + body], x, y, angle)
+    sole = min(tip(rig, first, LEFT_SHIN)[1], tip(rig, first, RIGHT_SHIN)[1]) - LIMB_RADIUS
+    for body in range(BODIES):
+        rig.poses[first + body].y -= sole
+
+
+@kernel
+def target_angle(body: int, control: float) -> float:
+    """The angle that a control asks for: -1 is the joint's lowest, 0 its rest, 1 its highest."""
+    reach = HIGHS[body] - RESTS[body] if control > 0 else RESTS[body] - LOWS[body]
+    return float(RESTS[body] + control * reach)
+
+
+@kernel
+def control_for(body: int, angle: float) -> float:
+    """The control that comes nearest to asking for `angle`."""
+    reach = HIGHS[body] - RESTS[body] if angle > RESTS[body] else RESTS[body] - LOWS[body]
+    return clip((angle - RESTS[body]) / reach, -1.0, 1.0)
+
+
+@kernel
+def move_joints(rig: Rig, first: int, first_joint: int, controls: Singles) -> None:
+    """Turn each servo towards its target, more slowly as it gets near."""
+    for body in range(1, BODIES):
+        target = target_angle(body, controls[body - 1]) if body <= CONTROLS else 0.0
+        rate = SERVO_GAIN * (target - joint_angle(rig, first, body))
+        set_motor_rate(rig.joints[first_joint + body - 1], clip(rate, -SERVO_SPEED, SERVO_SPEED))
+
+
+@kernel
+def strain(rig: Rig, first_joint: int) -> float:
+    """The mean square of the servos' torques in the last substep, as shares of their limits."""
+    total = 0.0
+    for control in range(CONTROLS):
+        torque = joint_impulse(rig.joints[first_joint + control]) * rig.substeps / STEP_SECONDS
+        total += (torque / TORQUES[control + 1]) ** 2
+    return total / CONTROLS
+
+
+def figure_shapes(rig: Rig, first: int, colour: Colour) -> list[Shape]:
+    """A figure as it stands. Its left limbs are paler, and behind."""
+
+    def limb(upper: int, lower: int, shade: Colour) -> Line:
+        points = [root(rig, first, upper), tip(rig, first, upper), tip(rig, first, lower)]
+        return Line(points, shade, 2 * LIMB_RADIUS)
+
+    pale, head = palette.blend(colour, palette.PAPER, 0.5), rig.poses[first + HEAD]
+    trunk = palette.blend(colour, palette.INK, 0.45)
+    return [
+        limb(LEFT_ARM, LEFT_FOREARM, pale),
+        limb(LEFT_THIGH, LEFT_SHIN, pale),
+        Line([root(rig, first, TORSO), tip(rig, first, TORSO)], trunk, 2.6 * LIMB_RADIUS),
+        Circle((head.x, head.y), HEAD_RADIUS, trunk),
+        limb(RIGHT_THIGH, RIGHT_SHIN, colour),
+        limb(RIGHT_ARM, RIGHT_FOREARM, colour),
+    ]

@@ -1,0 +1,1 @@
+"""Scenes in, pixels out. This package knows no environment."""
