@@ -1,5 +1,6 @@
 """The lanes of one simulation: their memory, seeds and snapshots."""
 
+import dataclasses
 import pkgutil
 import secrets
 from collections.abc import Callable, Iterable, Sequence
@@ -17,8 +18,12 @@ NO_LIMIT = 2**62
 FIRST_HISTORY = 128  # steps; doubled whenever an episode nears it
 
 
-def make_simulation(simulation: str | type[Simulation], options: dict[str, Any]) -> Simulation:
-    """Apply options to a simulation's class, or to its "module:Class"."""
+def make_simulation(
+    simulation: str | type[Simulation] | Simulation, options: dict[str, Any]
+) -> Simulation:
+    """Apply options to a simulation, to its class, or to its "module:Class"."""
+    if isinstance(simulation, Simulation):
+        return dataclasses.replace(simulation, **options) if options else simulation
     kind = pkgutil.resolve_name(simulation) if isinstance(simulation, str) else simulation
     made: Simulation = construct(kind, **options)
     return made

@@ -1,11 +1,12 @@
 """Kernels: plain Python functions that numba compiles, and the records that they work on."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Annotated, Any, TypeVar, cast, get_args, get_origin, get_type_hints
 
 import numba
 import numpy as np
+from numba._dispatcher import compute_fingerprint
 from numpy.typing import NDArray
 
 from nm_envs.core.cache import KernelCache
@@ -16,6 +17,8 @@ Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_entry_points: dict[Any, Any] = {}
 
 
 def kernel(function: Function) -> Function:
@@ -45,8 +48,17 @@ def specialise(function: Function, *examples: Any) -> Function:
     Calling it skips numba's type dispatch, which takes longer than a small step does. Nothing
     checks the arguments, so never pass it a user's value.
     """
-    types = tuple(numba.typeof(example) for example in examples)
-    return cast(Function, cast(Any, function).compile(types))
+    # The fingerprint is how numba's own dispatch tells types apart, far faster than `typeof`.
+    key = function, compute_fingerprint(examples), tuple(map(type, examples))
+    if key not in _entry_points:
+        types = tuple(numba.typeof(example) for example in examples)
+        _entry_points[key] = cast(Any, function).compile(types)
+    return cast(Function, _entry_points[key])
+
+
+def bind(function: Callable[..., Any], first: tuple[Any, ...], later: tuple[Any, ...]) -> Any:
+    """`specialise` a kernel with its first arguments given, and examples of the later ones."""
+    return partial(specialise(function, *first, *later), *first)
 
 
 class Record:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from nm_envs.core.kernel import Record, kernel, records
+from nm_envs.core.kernel import Ints, Record, kernel, records
 
 GOLDEN_GAMMA = np.uint64(0x9E3779B97F4A7C15)
 
@@ -62,3 +62,16 @@ def draw_streams(generator: np.random.Generator, count: int = 1) -> Any:
     streams = records(Stream, count)
     streams["state"] = generator.integers(2**64, size=count, dtype=np.uint64)
     return streams
+
+
+def streams_for(episodes: Ints) -> Any:
+    """A stream for each episode number, for a policy's own chance."""
+    streams = records(Stream, len(episodes))
+    _start_streams(streams, episodes)
+    return streams
+
+
+@kernel
+def _start_streams(streams: Any, episodes: Ints) -> None:
+    for index in range(len(streams)):
+        streams[index].state = scramble(~episodes[index])  # no seed of a lane has its top bit set

@@ -30,7 +30,7 @@ class SimulationVectorEnv(VectorEnv[Singles, Any, Any]):
 
     def __init__(
         self,
-        simulation: str | type[Simulation],
+        simulation: str | type[Simulation] | Simulation,
         num_envs: int = 1,
         *,
         max_episode_steps: int | None = None,

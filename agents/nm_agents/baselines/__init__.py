@@ -1,0 +1,1 @@
+"""The agents that every other is compared with."""

@@ -1,0 +1,165 @@
+"""A small neural policy, and the search over its weights that two baselines share."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from nm_agents.episodes import EpisodeCount
+from nm_envs.bench.agent import Agent
+from nm_envs.bench.coding import Decoding, Scaling, decode, decoding_for, encode, scaling_for
+from nm_envs.bench.interface import Interface
+from nm_envs.bench.policy import ACTOR_ARGUMENTS, Actor, Policy
+from nm_envs.bench.task import Task
+from nm_envs.core.kernel import Floats, Ints, Singles, bind, clip, kernel
+from nm_envs.errors import UnsupportedError, UsageError
+from nm_envs.options import option, whole_number
+
+MOST_WEIGHTS = 200_000
+
+
+class Network(NamedTuple):
+    """Layers of tanh-like units, then a linear one. A layer's biases follow its weights."""
+
+    scaling: Scaling
+    decoding: Decoding
+    widths: Ints  # of the features, the hidden layers and the outputs
+
+    @classmethod
+    def of(cls, interface: Interface, scaling: Scaling, hidden: Any) -> "Network":
+        """The network for an interface."""
+        decoding = decoding_for(interface)
+        return cls(scaling, decoding, np.array([scaling.features, *hidden, decoding.outputs], "i8"))
+
+    @property
+    def size(self) -> int:
+        """How many weights it has."""
+        return sum((before + 1) * after for before, after in pairwise(self.widths.tolist()))
+
+    def actor(self, weights: Any, members: Ints) -> Actor:
+        """An actor that uses the row of `weights` that each lane's member names."""
+        layers = np.zeros((2, self.widths.max()), np.float32)
+        weights = np.ascontiguousarray(weights, np.float32)
+        actor: Actor = bind(_act, (self, weights, members, layers), ACTOR_ARGUMENTS)
+        return actor
+
+
+@kernel
+def squash(value: float) -> float:
+    """A rational curve within 0.03 of tanh, at a fraction of its cost."""
+    value = clip(value, np.float32(-3), np.float32(3))
+    return (
+        value * (np.float32(27) + value * value) / (np.float32(27) + np.float32(9) * value * value)
+    )
+
+
+@kernel
+def _act(
+    network: Network,
+    weights: Singles,
+    members: Ints,
+    layers: Singles,
+    observations: Singles,
+    live: Ints,
+    actions: Singles,
+) -> None:
+    depth = len(network.widths) - 1
+    for lane in live:
+        own, at = weights[members[lane]], 0
+        encode(observations[lane], network.scaling, layers[0])
+        for layer in range(depth):
+            before, after = layers[layer % 2], layers[(layer + 1) % 2]
+            inputs, units = network.widths[layer], network.widths[layer + 1]
+            for unit in range(units):
+                after[unit] = own[at + inputs * units + unit]
+            for source in range(inputs):
+                row, value = own[at + source * units :], before[source]
+                for unit in range(units):
+                    after[unit] += row[unit] * value
+            if layer + 1 < depth:
+                for unit in range(units):
+                    after[unit] = squash(after[unit])
+            at += (inputs + 1) * units
+        decode(layers[depth % 2], observations[lane], network.decoding, actions[lane])
+
+
+class NetworkPolicy(Policy):
+    """A network with one set of weights."""
+
+    def __init__(self, interface: Interface, network: Network, weights: Any) -> None:
+        super().__init__(interface)
+        self._network, self._weights = network, np.array(weights, np.float32)
+        if self._weights.shape != (network.size,) or not np.isfinite(self._weights).all():
+            raise UsageError(f"this network needs {network.size} finite weights")
+
+    def actor(self, episodes: Ints) -> Actor:
+        return self._network.actor(self._weights[None], np.zeros_like(episodes))
+
+    def state(self) -> dict[str, Any]:
+        centre, scale, _ = self._network.scaling
+        hidden = self._network.widths[1:-1].tolist()
+        return {"centre": centre, "scale": scale, "hidden": hidden, "weights": self._weights}
+
+
+class Search(Protocol):
+    """A search over weights that leaves evaluation to its caller."""
+
+    def ask(self) -> Floats:
+        """Candidates, one to a row."""
+
+    def tell(self, returns: Floats) -> None:
+        """Take the candidates' returns on shared episodes, one candidate to a row."""
+
+    def best(self) -> Floats:
+        """The weights to use now. It is the same array until they change."""
+
+
+@dataclass(kw_only=True)
+class NetworkAgent(Agent):
+    """Searches for a network's weights.
+
+    Options:
+        hidden: the width of each hidden layer; `[]` gives a linear policy.
+        episodes: how many episodes each candidate plays. By default, as many as it takes to
+            tell the candidates apart.
+    """
+
+    hidden: tuple[int, ...] = option((8,), 1, 1024)
+    episodes: int | None = option(None, 1, 10_000)
+
+    @abstractmethod
+    def search(self, network: Network, generator: np.random.Generator) -> Search:
+        """A new search for the network's weights."""
+
+    def learn(self, task: Task) -> None:
+        self._interface = task.interface
+        network = self._network = Network.of(task.interface, task.scaling, self.hidden)
+        if network.size > MOST_WEIGHTS:
+            raise UnsupportedError(f"the network would have over {MOST_WEIGHTS:,} weights")
+        self._search = self.search(network, task.generator)
+        self._frozen: tuple[Floats, Policy] | None = None
+        count = EpisodeCount(task)
+        while True:
+            weights = self._search.ask()
+            episodes = task.episodes(self.episodes or count.episodes)
+            returns = task.rollouts(
+                lambda members, _, rows=weights: network.actor(rows, members),  # type: ignore[misc]
+                len(weights),
+                episodes,
+            )
+            count.note(returns)
+            self._search.tell(returns)
+
+    def policy(self) -> Policy:
+        weights = self._search.best()
+        if self._frozen is None or self._frozen[0] is not weights:
+            self._frozen = weights, NetworkPolicy(self._interface, self._network, weights)
+        return self._frozen[1]
+
+    @classmethod
+    def restore(cls, interface: Interface, state: dict[str, Any]) -> Policy:
+        scaling = scaling_for(interface, state["centre"], state["scale"])
+        hidden = [whole_number("hidden", width, 1, MOST_WEIGHTS) for width in state["hidden"]]
+        return NetworkPolicy(interface, Network.of(interface, scaling, hidden), state["weights"])

@@ -1,0 +1,1 @@
+"""Agents, the tasks that they learn on, and fair comparisons between them."""

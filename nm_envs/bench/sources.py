@@ -1,0 +1,132 @@
+"""From what a user names to something that makes environments."""
+
+import dataclasses
+import os
+import pkgutil
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from importlib.metadata import entry_points
+from typing import Any
+
+import gymnasium as gym
+from gymnasium.envs.registration import EnvSpec, find_highest_version, get_env_id, parse_env_id
+from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
+
+from nm_envs.bench.names import parse_name
+from nm_envs.core.env import SimulationEnv
+from nm_envs.core.simulation import Simulation
+from nm_envs.errors import UsageError, unknown
+from nm_envs.options import construct, number, whole_number
+from nm_envs.registry import environments
+
+EPISODE_CAP = 1000  # steps, for a foreign environment with no time limit of its own
+
+
+@dataclass(frozen=True)
+class EnvSource:
+    """Makes environments. It can be sent to a worker that has registered nothing."""
+
+    label: str  # as the user typed it
+    maker: EnvSpec | Callable[..., gym.Env[Any, Any]]
+    options: dict[str, Any]
+    reference_return: float | None = None  # what scores 1 where there is no reference policy
+
+    def make(self, seed: int = 0, render_mode: str | None = None) -> gym.Env[Any, Any]:
+        """A new environment for the run with this seed, whose episodes all end."""
+        options = self.options | ({"render_mode": render_mode} if render_mode else {})
+        limit = options.pop("max_episode_steps", None)
+        limit = limit if limit is None else whole_number("max_episode_steps", limit, 1)
+        try:
+            if isinstance(self.maker, EnvSpec):
+                if _has_instances(self.maker) and "instance" not in options:
+                    options["instance"] = seed
+                env = gym.make(self.maker, limit, disable_env_checker=True, **options)
+            else:
+                env = construct(self.maker, **options)
+                if not isinstance(env, gym.Env):
+                    raise UsageError(f"{self.label} made {env!r}, not a Gymnasium environment")
+                env = TimeLimit(env, limit) if limit else env
+        except (TypeError, gym.error.Error) as error:
+            reason = str(error).partition(" was raised from")[0]
+            raise UsageError(f"cannot make {self.label}: {reason}") from error
+        if isinstance(env.unwrapped, SimulationEnv) or _time_limits(env):
+            return env
+        return TimeLimit(env, EPISODE_CAP)
+
+
+def env_source(env: "str | EnvSource | EnvSpec | Callable[..., Any]") -> EnvSource:
+    """Resolve a short name, a Gymnasium id, `module:Id` or `module:factory`, with any options."""
+    if isinstance(env, EnvSource):
+        return env
+    if isinstance(env, EnvSpec):
+        return EnvSource(env.id, env, {}, env.reward_threshold)
+    if callable(env):
+        return EnvSource(getattr(env, "__name__", repr(env)), env, {})
+    if not isinstance(env, str):
+        raise UsageError(f"env must be a name or a function that makes an environment, not {env!r}")
+    name, options = parse_name(env)
+    maker = _find_maker(name)
+    reference_return = options.pop("reference_return", None)
+    if reference_return is not None:
+        reference_return = number("reference_return", reference_return)
+    elif isinstance(maker, EnvSpec) and not options:
+        reference_return = maker.reward_threshold
+    return EnvSource(env, maker, options, reference_return)
+
+
+def load_plugged_environments() -> None:
+    """Import the modules in the `nm_envs.envs` entry points, which register their own."""
+    for entry in entry_points(group="nm_envs.envs"):
+        entry.load()
+
+
+def import_own(name: str) -> Any:
+    """Import a module of the user's, which may lie in the current folder."""
+    if (folder := os.getcwd()) not in sys.path:  # noqa: PTH109
+        sys.path.append(folder)
+    try:
+        return import_module(name)
+    except (ImportError, SyntaxError, TypeError, ValueError) as error:
+        raise UsageError(f"cannot import {name!r}: {error}") from error
+
+
+def _find_maker(name: str) -> Any:
+    load_plugged_environments()
+    module_name, _, name = name.rpartition(":")
+    members = vars(import_own(module_name)) if module_name else {}
+    if callable(members.get(name)):
+        return members[name]
+    ours = environments()
+    name = ours.get(name.removesuffix("-v0"), name)
+    if name not in gym.registry and name.replace("/", "_").isidentifier():
+        namespace, bare, _ = parse_env_id(name)
+        name = get_env_id(namespace, bare, find_highest_version(namespace, bare))
+    if name not in gym.registry:
+        factories = [key for key, value in members.items() if callable(value)]
+        raise unknown("environment", name, [*ours, *gym.registry, *factories])
+    return gym.registry[name]
+
+
+def _has_instances(spec: EnvSpec) -> bool:
+    kind = spec.kwargs.get("simulation")
+    kind = pkgutil.resolve_name(kind) if isinstance(kind, str) else kind
+    return kind is not None and "instance" in {field.name for field in dataclasses.fields(kind)}
+
+
+def _layers(env: gym.Env[Any, Any]) -> list[gym.Env[Any, Any]]:
+    return [env, *_layers(env.env)] if isinstance(env, gym.Wrapper) else [env]
+
+
+def _time_limits(env: gym.Env[Any, Any]) -> list[int]:
+    return [layer._max_episode_steps for layer in _layers(env) if isinstance(layer, TimeLimit)]
+
+
+def bare_simulation(env: gym.Env[Any, Any]) -> tuple[Simulation, int | None] | None:
+    """The simulation and its time limit, if running it directly would skip no wrapper's work."""
+    *wrappers, inner = _layers(env)
+    harmless = (OrderEnforcing, PassiveEnvChecker, TimeLimit)
+    if type(inner) is not SimulationEnv or any(type(layer) not in harmless for layer in wrappers):
+        return None
+    return inner.simulation, min(_time_limits(env), default=None)

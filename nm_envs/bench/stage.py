@@ -1,0 +1,42 @@
+"""One run's environment."""
+
+from typing import Any
+
+import gymnasium as gym
+
+from nm_envs.bench.arena import Arena, CompiledArena, GymArena
+from nm_envs.bench.interface import Interface
+from nm_envs.bench.policy import KernelPolicy, Policy
+from nm_envs.bench.sources import EnvSource, bare_simulation
+from nm_envs.errors import UnsupportedError
+
+
+class Stage:
+    """What agents may know of an environment, and the fastest faithful way to play it."""
+
+    def __init__(self, source: EnvSource, seed: int) -> None:
+        self.source, self.seed = source, seed
+        with self.make() as env:
+            self.interface = Interface.of(env)
+            self.simulation, self.limit = bare_simulation(env) or (None, None)
+            #: The key of `info` under which an episode's end shows what was hidden.
+            self.reveals: str | None = getattr(
+                getattr(env.unwrapped, "simulation", None), "reveals", None
+            )
+
+    def make(self) -> gym.Env[Any, Any]:
+        """A new environment."""
+        return self.source.make(self.seed)
+
+    def arena(self) -> Arena:
+        """A new arena."""
+        if self.simulation is None:
+            return GymArena(self.make, self.interface)
+        return CompiledArena(self.simulation, self.limit)
+
+    def reference(self) -> Policy:
+        """The policy that scores 1."""
+        if self.simulation is None:
+            raise UnsupportedError("only this suite's environments, unwrapped, have a reference")
+        origin = {"env": self.source.label, "seed": self.seed}
+        return KernelPolicy(self.interface, self.simulation.reference(), origin)
