@@ -16,9 +16,12 @@ from nm_envs.bench.interface import Interface
 from nm_envs.bench.names import parse_name
 from nm_envs.bench.plain import Arrays, from_plain, to_plain
 from nm_envs.bench.policy import Policy
+from nm_envs.bench.seeds import LARGEST_SEED
 from nm_envs.bench.sources import EnvSource, env_source
+from nm_envs.bench.stage import Stage
 from nm_envs.errors import UsageError
 from nm_envs.files import write_atomically
+from nm_envs.options import whole_number
 
 FORMAT, VERSION = "nm-envs policy", 1
 LARGEST_JSON, LARGEST_NPZ = 2**28, 2**31  # bytes, unpacked
@@ -71,9 +74,12 @@ class PolicyFile:
         """Write the file all at once, as `.npz` if its name ends so."""
         write_atomically(path, self.content(packed=path.suffix.lower() == ".npz"))
 
-    def env_source(self) -> EnvSource:
-        """The environment that the policy learned on, unless making it would run unasked code."""
-        return saved_env_source(self.env)
+    def stage(self, env: Any = None) -> Stage:
+        """The environment that the policy learned on, or another with the same spaces."""
+        stage = Stage(saved_env_source(self.env) if env is None else env_source(env), self.seed)
+        if not self.policy.interface.fits(stage.interface):
+            raise UsageError(f"the policy is for {self.env}; {stage.source.label} has other spaces")
+        return stage
 
 
 def saved_env_source(label: str) -> EnvSource:
@@ -93,7 +99,8 @@ def read_policy_file(path: str | Path, agent: Any = None) -> PolicyFile:
             raise UsageError("it is not a policy saved by nm-envs")
         if document["version"] != VERSION:
             raise UsageError(f"it has format version {document['version']!r}; upgrade nm-envs")
-        name, env, seed = str(document["agent"]), str(document["env"]), int(document["seed"])
+        name, env = str(document["agent"]), str(document["env"])
+        seed = whole_number("seed", document["seed"], 0, LARGEST_SEED)
         kind: Any = _agent_class(name) if agent is None else agent_source(agent).factory
         interface = Interface.from_json(from_plain(document["interface"], {}))
         policy = kind.restore(interface, from_plain(document["policy"], arrays))
