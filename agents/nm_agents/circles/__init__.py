@@ -1,0 +1,1 @@
+"""Classifying by growing points into discs: the exact solution, and the `grow` command."""
