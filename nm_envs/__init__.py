@@ -11,24 +11,24 @@ if TYPE_CHECKING:
     from nm_envs.bench.policy import Policy
     from nm_envs.bench.policy_file import load_policy
     from nm_envs.bench.run import train
-    from nm_envs.bench.runner import benchmark
     from nm_envs.bench.task import Task
+    from nm_envs.report.benchmark import benchmark
 
 __all__ = ["Agent", "Learner", "Policy", "Task", "benchmark", "load_policy", "register", "train"]
 
 # These load numba, so they wait until they are asked for.
 _LAZY = {
-    "Agent": "agent",
-    "Learner": "learner",
-    "Policy": "policy",
-    "Task": "task",
-    "benchmark": "runner",
-    "load_policy": "policy_file",
-    "train": "run",
+    "Agent": "bench.agent",
+    "Learner": "bench.learner",
+    "Policy": "bench.policy",
+    "Task": "bench.task",
+    "benchmark": "report.benchmark",
+    "load_policy": "bench.policy_file",
+    "train": "bench.run",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name not in _LAZY:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"nm_envs.bench.{_LAZY[name]}"), name)
+    return getattr(import_module(f"nm_envs.{_LAZY[name]}"), name)

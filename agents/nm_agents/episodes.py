@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from nm_envs.bench.task import Task
 from nm_envs.core.kernel import Floats
 
 MOST_EPISODES = 256
@@ -13,22 +12,22 @@ PROBE_EVERY = 8  # generations; one episode each cannot tell luck from skill
 
 
 class EpisodeCount:
-    """Grows while luck decides the ranking, and shrinks while it does not."""
+    """Grows while luck decides the ranking, and shrinks while it does not, unless it is `fixed`."""
 
-    def __init__(self, task: Task) -> None:
-        self._task = task
+    def __init__(self, fixed: int | None = None) -> None:
+        self._fixed = fixed
         self._wanted = 2.0
         self._generation = 0
-        self._share = task.share
+        self._share = 0.0
 
     @property
     def episodes(self) -> int:
         """How many to play in the coming generation."""
-        return max(round(self._wanted), 1 + (self._generation % PROBE_EVERY == 0))
+        return self._fixed or max(round(self._wanted), 1 + (self._generation % PROBE_EVERY == 0))
 
-    def note(self, returns: Floats) -> None:
-        """Take a generation's returns, by candidate and episode."""
-        share, self._share = self._task.share - self._share, self._task.share
+    def note(self, returns: Floats, spent: float) -> None:
+        """Take a generation's returns, by candidate and episode, and the budget's share spent."""
+        share, self._share = spent - self._share, spent
         self._generation += 1
         members, episodes = returns.shape
         if episodes < 2 or members < 2:

@@ -10,10 +10,10 @@ from typing import Any
 from nm_envs.bench.interface import Interface
 from nm_envs.bench.names import parse_name
 from nm_envs.bench.policy import Policy
-from nm_envs.bench.sources import import_own
 from nm_envs.bench.task import Task
 from nm_envs.errors import UsageError, unknown
 from nm_envs.options import check_options, construct
+from nm_envs.plugins import import_own
 
 AGENTS = "nm_envs.agents"  # the group of entry points
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import sys
 import zipfile
 import zlib
@@ -25,6 +26,7 @@ from nm_envs.options import whole_number
 
 FORMAT, VERSION = "nm-envs policy", 1
 LARGEST_JSON, LARGEST_NPZ = 2**28, 2**31  # bytes, unpacked
+CODE = re.compile(r"[\w.]*:[\w.]+|\[.*:.*\]")  # an option that names `module:member`
 DAMAGE = (
     AttributeError,
     ArithmeticError,
@@ -85,7 +87,8 @@ class PolicyFile:
 def saved_env_source(label: str) -> EnvSource:
     """The environment that a file names, if it is a registered one."""
     name, options = parse_name(label)
-    if ":" in name or "simulation" in options:
+    names_code = any(CODE.fullmatch(str(value)) for value in options.values())
+    if ":" in name or "simulation" in options or names_code:
         raise UsageError(f"a file cannot ask for code to be run: pass --env {label!r} to allow it")
     return env_source(label)
 
@@ -101,7 +104,7 @@ def read_policy_file(path: str | Path, agent: Any = None) -> PolicyFile:
             raise UsageError(f"it has format version {document['version']!r}; upgrade nm-envs")
         name, env = str(document["agent"]), str(document["env"])
         seed = whole_number("seed", document["seed"], 0, LARGEST_SEED)
-        kind: Any = _agent_class(name) if agent is None else agent_source(agent).factory
+        kind = _agent_class(name) if agent is None else type(agent_source(agent).make())
         interface = Interface.from_json(from_plain(document["interface"], {}))
         policy = kind.restore(interface, from_plain(document["policy"], arrays))
     except OSError as error:

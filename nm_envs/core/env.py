@@ -14,6 +14,7 @@ from nm_envs.core.kernel import Singles
 from nm_envs.core.simulation import TERMINATED, TRUNCATED, Choice, Simulation
 from nm_envs.errors import unknown
 from nm_envs.options import whole_number
+from nm_render.scene import Scene
 
 
 class SimulationEnv(gym.Env[Singles, Any]):
@@ -85,6 +86,15 @@ class SimulationEnv(gym.Env[Singles, Any]):
     def render(self) -> Any:
         """The current state, in the environment's render mode."""
         return self._display.render(self._batch, 0)
+
+    @property
+    def lane(self) -> Any:
+        """The episode's record, hidden state included. It is for viewers and tests, not agents."""
+        return self._batch.lanes[0]
+
+    def scene(self) -> Scene:
+        """The current state as shapes, whatever the render mode."""
+        return self.simulation.scene(self.lane, self._batch.world)
 
     def close(self) -> None:
         """Close the window, if there is one."""

@@ -35,6 +35,11 @@ def allocating_kernel(function: Function) -> Function:
     return _compile(function)
 
 
+def summing_kernel(function: Function) -> Function:
+    """A kernel whose sums may be reordered, so that they vectorise. It must meet no NaN or inf."""
+    return _compile(function, _nrt=False, fastmath=True)
+
+
 def _compile(function: Function, **options: Any) -> Function:
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     dispatcher = numba.njit(**options)(function)

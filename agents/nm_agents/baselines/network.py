@@ -140,16 +140,16 @@ class NetworkAgent(Agent):
             raise UnsupportedError(f"the network would have over {MOST_WEIGHTS:,} weights")
         self._search = self.search(network, task.generator)
         self._frozen: tuple[Floats, Policy] | None = None
-        count = EpisodeCount(task)
+        count = EpisodeCount(self.episodes)
         while True:
             weights = self._search.ask()
-            episodes = task.episodes(self.episodes or count.episodes)
+            episodes = task.episodes(count.episodes)
             returns = task.rollouts(
                 lambda members, _, rows=weights: network.actor(rows, members),  # type: ignore[misc]
                 len(weights),
                 episodes,
             )
-            count.note(returns)
+            count.note(returns, task.share)
             self._search.tell(returns)
 
     def policy(self) -> Policy:

@@ -1,0 +1,49 @@
+"""Files that hold a map: plain text, or a saved policy."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from nm_agents.nodemap.graph import Map
+from nm_agents.nodemap.policy import MapPolicy
+from nm_agents.nodemap.reading import LONGEST_TEXT, read_map
+from nm_agents.nodemap.vocabulary import Vocabulary
+from nm_envs.bench.policy_file import load_policy
+from nm_envs.errors import UsageError
+
+SAVED = (".json", ".npz")
+
+
+class MapText(NamedTuple):
+    """A map's text, and the names of the fields if the file states them."""
+
+    path: Path
+    text: str
+    fields: tuple[str, ...] | None = None
+
+
+def map_text(path: Path) -> MapText:
+    """Read a file's map, without yet knowing what it is for."""
+    if path.suffix.lower() in SAVED:
+        policy = load_policy(path)
+        if not isinstance(policy, MapPolicy):
+            raise UsageError(f"{path} holds a policy that is not a node map")
+        return MapText(path, policy.text, tuple(field.name for field in policy.interface.fields))
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            return MapText(path, file.read(LONGEST_TEXT + 1))
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from error
+    except UnicodeError as error:
+        raise UsageError(f"cannot read {path}: it is not UTF-8 text; save it as UTF-8") from error
+
+
+def read_start(source: MapText, vocabulary: Vocabulary) -> Map:
+    """A hand-written map. It must act, since a misspelt output would silently do nothing."""
+    try:
+        map = read_map(source.text, vocabulary)
+    except UsageError as error:
+        raise UsageError(f"{source.path}: {error}") from None
+    if not map.outputs:
+        names = ", ".join(list(vocabulary.output_at)[:12])
+        raise UsageError(f"{source.path} sets no output; the outputs are {names}")
+    return map

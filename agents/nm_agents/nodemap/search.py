@@ -1,0 +1,164 @@
+"""The search for a map. It asks for trials and is told their returns, so it can evolve anything."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nm_agents.episodes import EpisodeCount
+from nm_agents.nodemap.graph import Map
+from nm_agents.nodemap.island import Island, Workshop
+from nm_agents.nodemap.patterns import Patterns
+from nm_agents.nodemap.probes import Probes
+from nm_agents.nodemap.trials import Playing, Trial, race
+from nm_agents.nodemap.vocabulary import Vocabulary
+from nm_envs.core.kernel import Floats
+
+DESIGNS = 100
+COST_WEIGHT = 0.001
+ISLANDS = 4
+CULLS = (0.1, 0.2, 0.35)  # shares of the budget after which the worst island goes
+PATIENCE = 0.15  # share of the budget without progress after which new islands are founded
+LAST_FOUNDING, LAST_ROUND = 0.7, 0.95
+FEWEST_RETESTS = 8
+
+
+class Entry(NamedTuple):
+    """A map, and its returns on episodes that played no part in making it."""
+
+    map: Map
+    total: float
+    episodes: int
+
+    @property
+    def mean_return(self) -> float:
+        """Its mean return."""
+        return self.total / self.episodes
+
+
+class Search:
+    """Call `ask`, play the trial, and `tell` the returns; `champion` is the best map so far.
+
+    A unit of cost is priced at `cost_weight` times what the champion has gained over a typical
+    random design, so the scale and offset of rewards make no difference.
+    """
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        generator: np.random.Generator,
+        *,
+        probes: Probes | None = None,
+        starts: Sequence[Map] = (),
+        cost_weight: float = COST_WEIGHT,
+        patterns: bool = True,
+        episodes: int | None = None,
+    ) -> None:
+        self.workshop = Workshop(
+            vocabulary,
+            generator,
+            probes or Probes.invented(vocabulary, generator),
+            Patterns() if patterns else None,
+            EpisodeCount(episodes),
+        )
+        self.champion = starts[0] if starts else Map(())
+        self.islands = [Island(map) for map in starts]
+        self._cost_weight = cost_weight
+        self._by_size: dict[int, Entry] = {}
+        self._floor = 0.0  # a typical design's return
+        self._record, self._record_at = -np.inf, 0.0
+        self._playing = self._play()
+        self._trial = next(self._playing)
+
+    def ask(self) -> Trial:
+        """The maps to play next."""
+        return self._trial
+
+    def tell(self, returns: Floats, share: float = 0.0) -> None:
+        """Take the trial's returns, by map and episode, and the share of the budget now spent."""
+        self.workshop.share = share
+        is_finite = np.isfinite(returns)
+        worst = returns[is_finite].min(initial=0.0)
+        self._trial = self._playing.send(np.where(is_finite, returns, worst - abs(worst) - 1))
+
+    def front(self) -> list[Entry]:
+        """The best map of each size that beats all smaller ones."""
+        front: list[Entry] = []
+        for _, entry in sorted(self._by_size.items()):
+            if not front or entry.mean_return > front[-1].mean_return:
+                front.append(entry)
+        return front
+
+    def _play(self) -> Playing[None]:
+        workshop = self.workshop
+        founded = yield from self._found(ISLANDS)
+        self.islands = self.islands or founded
+        while workshop.share < LAST_ROUND:
+            yield from self._retest()
+            for island in self.islands:
+                yield from island.improve(workshop)
+            if self._record_at + PATIENCE < workshop.share < LAST_FOUNDING:
+                self._record_at = workshop.share
+                self.islands = self.islands[:1] + (yield from self._found(ISLANDS - 1))
+        yield from self._retest()
+        yield from self._final()
+
+    def _found(self, count: int) -> Playing[list[Island]]:
+        """Islands from the best of many random designs."""
+        workshop, empty = self.workshop, Map(())
+        maps = [empty, *workshop.propose(empty, DESIGNS)]
+        result = yield from race(maps, workshop.count.episodes, workshop.price)
+        workshop.credit(empty, maps[1:], result.first_fitness[1:])
+        if not self._by_size:
+            self._floor = float(np.median(result.first_fitness))
+        best = [maps[index] for index in result.finalists if index] or [empty]
+        return [Island(map, born=workshop.share) for map in best[:count]]
+
+    def _retest(self) -> Playing[None]:
+        """Rank the islands and the champion on fresh episodes, and cull the worst island."""
+        workshop = self.workshop
+        maps = list(dict.fromkeys([*(island.map for island in self.islands), self.champion]))
+        returns = yield Trial(maps, max(FEWEST_RETESTS, 4 * workshop.count.episodes), True)
+        means = returns.mean(axis=1)
+        workshop.price = self._cost_weight * max(means.max() - self._floor, 0.0)
+        fitness = {
+            map: mean - workshop.price * map.cost for map, mean in zip(maps, means, strict=True)
+        }
+        self.champion = max(reversed(maps), key=fitness.__getitem__)
+        if means.max() > self._record + 0.01 * (means.max() - self._floor):
+            self._record, self._record_at = means.max(), workshop.share
+        for map, row in zip(maps, returns, strict=True):
+            self._enter(map, row)
+        for island in self.islands:
+            for map, row in island.finalists:
+                self._enter(map, row)
+            island.finalists = []
+        self.islands.sort(key=lambda island: -fitness[island.map])
+        age = workshop.share - max(island.born for island in self.islands)
+        del self.islands[max(1, ISLANDS - sum(age > cull for cull in CULLS)) :]
+
+    def _enter(self, map: Map, returns: Floats) -> None:
+        known, entry = self._by_size.get(map.size), Entry(map, float(returns.sum()), len(returns))
+        if known and known.map is map:
+            entry = Entry(map, known.total + entry.total, known.episodes + entry.episodes)
+        if known is None or known.map is map or entry.mean_return > known.mean_return:
+            self._by_size[map.size] = entry
+
+    def _final(self) -> Playing[None]:
+        """Spend what is left on telling the best few maps apart."""
+        workshop = self.workshop
+        entries = sorted(
+            self._by_size.values(), key=lambda e: workshop.price * e.map.cost - e.mean_return
+        )
+        maps = list(dict.fromkeys([self.champion, *(entry.map for entry in entries[:7])]))
+        totals = dict.fromkeys(maps, 0.0)
+        episodes, played = max(FEWEST_RETESTS, 4 * workshop.count.episodes), 0
+        while True:
+            returns = yield Trial(maps, episodes)
+            played += episodes
+            for map, row in zip(maps, returns, strict=True):
+                totals[map] += float(row.sum())
+                self._by_size[map.size] = Entry(map, totals[map], played)
+            maps.sort(key=lambda map: workshop.price * map.cost - totals[map] / played)
+            self.champion, maps = maps[0], maps[: max(3, len(maps) - 2)]
+            episodes = min(2 * episodes, 4 * played, 512) if len(maps) == 3 else episodes
