@@ -5,9 +5,10 @@ import io
 import math
 import os
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress, islice
 from pathlib import Path
 
@@ -15,14 +16,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nm_envs.errors import UsageError, unknown
+from nm_envs.numerals import marks_that_fit, read_number, shown_mark
 
 LARGEST_FILE = 100 * 2**20  # bytes
+MOST_CELLS = 50_000_000  # counting those that short rows leave out
 SAMPLE_ROWS = 200  # enough to tell the separator and the header by
-SEPARATORS = "\t;|, "  # on a tie the first wins, since cells often hold the later ones
+SEPARATORS = "\t;|,"  # on a tie the first wins, since cells often hold the later ones
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "?", "-"})
-NUMBER = re.compile(r"[+-]?(?:\d[\d.,]*|[.,]\d+)(?:e[+-]?\d+)?", re.IGNORECASE)
+INVISIBLE = re.compile("[\0\u200b\ufeff]")  # padding and byte-order marks
 
-Row = tuple[int, list[str]]  # a line number, and the cells that begin there
+Row = tuple[int, list[str]]  # a line number, and its cells up to the last that is filled
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class Table:
     path: Path
     columns: dict[str, list[str]]
     lines: list[int]  # where each row stands in the file
+    decimal_mark: str | None  # if the file shows which it uses
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -61,11 +65,13 @@ class Table:
     def numbers(self, name: str) -> NDArray[np.float64]:
         """A column as finite numbers, with NaN for missing cells."""
         cells = self.text(name)
-        values = {cell: _number(cell) for cell in dict.fromkeys(cells) if cell}
-        for cell, value in values.items():
-            if not math.isfinite(value):
-                line = self.lines[cells.index(cell)]
-                raise UsageError(f"{self.path}, line {line}: {cell!r} in {name!r} is not a number")
+        mark, values = shown_mark(cells) or self.decimal_mark, {}
+        for cell in filter(None, dict.fromkeys(cells)):
+            try:
+                values[cell] = read_number(cell, mark)
+            except ValueError as error:
+                place = f"{self.path}, line {self.lines[cells.index(cell)]}"
+                raise UsageError(f"{place}: {cell[:40]!r} in column {name!r} {error}") from None
         return np.array([values.get(cell, math.nan) for cell in cells])
 
     def categories(self, name: str) -> tuple[list[str], NDArray[np.int64]]:
@@ -85,37 +91,28 @@ class Table:
         """The rows that have a cell in each of the named columns."""
         keep = [all(cells) for cells in zip(*map(self.text, names), strict=True)]
         columns = {name: list(compress(cells, keep)) for name, cells in self.columns.items()}
-        return Table(self.path, columns, list(compress(self.lines, keep)))
+        return replace(self, columns=columns, lines=list(compress(self.lines, keep)))
 
 
 def read_table(path: str | os.PathLike[str]) -> Table:
     """Read a CSV file or the like. Without a header, columns are named "1", "2" and so on."""
     path = Path(path).expanduser()
-    text = _read_text(path)
     try:
-        separator = max(SEPARATORS, key=lambda mark: _agreement(text, mark))
-        rows = list(_rows(text, separator))
-    except csv.Error as error:
-        raise UsageError(f"{path} is not a table: {error}") from None
-    if not rows:
-        raise UsageError(f"{path} is empty")
-    width = _usual_width(rows[:SAMPLE_ROWS])
-    first = next(index for index, (_, cells) in enumerate(rows) if len(cells) == width)
-    rows = rows[first:]
-    for line, cells in rows:
-        if len(cells) != width:
-            raise UsageError(f"{path}, line {line}: {len(cells)} cells where others have {width}")
-    columns = list(zip(*(cells for _, cells in rows), strict=True))
-    start = int(_has_header(columns))
-    if len(rows) == start:
-        raise UsageError(f"{path} has a header but no rows")
-    named = {
-        (column[0] if start else "") or str(place): [
-            "" if cell.casefold() in MISSING else cell for cell in column[start:]
-        ]
-        for place, column in enumerate(columns, 1)
-    }
-    return Table(path, named, [line for line, _ in rows[start:]])
+        text = _read_text(path)
+        separator = _separator(text)
+        rows = _without_titles_and_notes(list(_rows(text, separator, strict=True)))
+        header = rows[0][1] if _has_header(rows) else []
+        rows = [row for row in rows if row[1] != header]  # joined files repeat it
+        columns = _columns(header, rows)
+    except UsageError as error:
+        raise UsageError(f"cannot read {path}: {error}") from None
+    return Table(path, columns, [line for line, _ in rows], _decimal_mark(rows, separator))
+
+
+def _decimal_mark(rows: list[Row], separator: str) -> str | None:
+    numbers = [cell for _, cells in rows[:SAMPLE_ROWS] for cell in cells if marks_that_fit(cell)]
+    may_be_comma = separator == ";" or any("," in number for number in numbers)
+    return shown_mark(numbers) or (None if may_be_comma else ".")
 
 
 def _read_text(path: Path) -> str:
@@ -123,46 +120,119 @@ def _read_text(path: Path) -> str:
         with path.open("rb") as file:
             content = file.read(LARGEST_FILE + 1)
         if len(content) > LARGEST_FILE:
-            raise UsageError(f"{path} is larger than {LARGEST_FILE >> 20} MB")
-        return content.decode("utf-8-sig")
+            raise UsageError(f"it is larger than {LARGEST_FILE >> 20} MiB")
+        return INVISIBLE.sub("", unicodedata.normalize("NFC", content.decode()))
     except OSError as error:
-        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+        raise UsageError(error.strerror) from None
     except UnicodeDecodeError:
-        raise UsageError(f"{path} is not UTF-8 text; save it as 'CSV UTF-8'") from None
+        raise UsageError("it is not UTF-8 text; save it as 'CSV UTF-8'") from None
 
 
-def _rows(text: str, separator: str) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    for row in reader:
-        cells = [cell.strip() for cell in row]
-        if any(cells):
-            yield reader.line_num, cells
+def _rows(text: str, separator: str, *, strict: bool = False) -> Iterator[Row]:
+    lines = io.StringIO(text, newline="")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    line = 1
+    try:
+        for row in reader:
+            cells = list(map(str.strip, row))
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        if strict:
+            raise UsageError(f"line {line} has a stray quote or a huge cell ({error})") from None
 
 
-def _usual_width(rows: Sequence[Row]) -> int:
-    return Counter(len(cells) for _, cells in rows).most_common(1)[0][0]
+def _separator(text: str) -> str:
+    """The separator that splits the most rows alike. Spaces count only between numbers."""
+    sample = text[: 2**20]
+
+    def split(separator: str) -> list[list[str]]:
+        return [cells for _, cells in islice(_rows(sample, separator), SAMPLE_ROWS)]
+
+    def agreement(separator: str) -> tuple[bool, int]:
+        widths = [len(cells) for cells in split(separator)]
+        counts = Counter(width for width in widths if width > 1)
+        return 2 * counts.total() > len(widths), max(counts.values(), default=0)
+
+    best = max(SEPARATORS, key=agreement)
+    if agreement(best)[0] or not agreement(" ")[0]:
+        return best
+    return " " if any(map(_mostly_numbers, zip(*split(" ")[-2:], strict=False))) else best
 
 
-def _agreement(text: str, separator: str) -> int:
-    rows = islice(_rows(text, separator), SAMPLE_ROWS)
-    return max(Counter(len(cells) for _, cells in rows if len(cells) > 1).values(), default=0)
+def _without_titles_and_notes(rows: list[Row]) -> list[Row]:
+    """The rows from the first that is as wide as the table, less lone cells beneath it."""
+    if not rows:
+        raise UsageError("it is empty")
+    widths = Counter(len(cells) for _, cells in rows[:SAMPLE_ROWS] if len(cells) > 1)
+    if not widths:
+        return rows
+    usual = max(widths, key=lambda width: (widths[width], width))
+    wide = [at for at, (_, cells) in enumerate(rows[:SAMPLE_ROWS]) if len(cells) >= usual]
+    first = next((at for at in wide if not _is_remark(rows[at][1])), wide[0])
+    if first and len(rows[first - 1][1]) > 1 and not _has_header(rows[first:]):
+        first -= not _is_remark(rows[first - 1][1])  # a header or a row that ends early
+    last = len(rows)
+    while len(rows[last - 1][1]) == 1:
+        last -= 1
+    is_set_apart = last < len(rows) and rows[last][0] > rows[last - 1][0] + 1
+    is_note = is_set_apart or not any(map(str.isalnum, rows[-1][1][0]))
+    return rows[first : last if is_note else None]
 
 
-def _has_header(columns: Sequence[Sequence[str]]) -> bool:
-    tops = [column[0] for column in columns if _mostly_numbers(column[1:SAMPLE_ROWS])]
-    return not tops or not all(NUMBER.fullmatch(top) or top.casefold() in MISSING for top in tops)
+def _is_remark(cells: list[str]) -> bool:
+    return cells[0].startswith("# ") or (len(cells) > 2 and cells.count("") == len(cells) - 1)
+
+
+def _has_header(rows: Sequence[Row]) -> bool:
+    """Whether the first row differs in kind from those beneath it."""
+    top, *others = (cells for _, cells in rows[:SAMPLE_ROWS])
+    if len(top) > 2 and top == list(map(str, range(len(top)))) and top not in others:
+        return True  # as pandas names an array's columns
+    fits = []
+    for place, cell in enumerate(top):
+        beneath = [
+            cells[place].casefold() for cells in others if place < len(cells) and cells != top
+        ]
+        if cell.casefold() in MISSING:
+            continue
+        if _mostly_numbers(beneath):
+            if not marks_that_fit(cell):
+                return True
+            fits.append(True)
+        elif 2 * len(set(beneath)) <= len(beneath):  # a few values, such as yes and no
+            fits.append(cell.casefold() in beneath)
+    return 2 * sum(fits) <= len(fits)
+
+
+def _columns(header: list[str], rows: list[Row]) -> dict[str, list[str]]:
+    if not rows:
+        raise UsageError("it has a header but no rows")
+    width = len(header) or max(len(cells) for _, cells in rows[:SAMPLE_ROWS])
+    for line, cells in rows:
+        if len(cells) > width:
+            raise UsageError(f"line {line} has {len(cells)} cells, but there are {width} columns")
+    if width * len(rows) > MOST_CELLS:
+        raise UsageError(f"it has more than {MOST_CELLS:,} cells")
+    padded = (cells + [""] * (width - len(cells)) for _, cells in rows)
+    columns: dict[str, list[str]] = {}
+    for title, column in zip(header or [""] * width, zip(*padded, strict=True), strict=True):
+        if title or any(column):
+            name = title or str(len(columns) + 1)
+            if name in columns:
+                raise UsageError(f"two columns are named {name!r}")
+            missing = {cell for cell in set(column) if cell.casefold() in MISSING}
+            columns[name] = ["" if cell in missing else cell for cell in column]
+    return columns
 
 
 def _mostly_numbers(cells: Sequence[str]) -> bool:
-    present = [cell for cell in cells if cell.casefold() not in MISSING]
-    return 2 * sum(bool(NUMBER.fullmatch(cell)) for cell in present) > len(present)
-
-
-def _number(cell: str) -> float:
-    try:
-        return float(cell)
-    except ValueError:
-        return math.nan
+    present = (cell for cell in cells if cell.casefold() not in MISSING)
+    sample = list(islice(present, SAMPLE_ROWS))
+    return 2 * sum(bool(marks_that_fit(cell)) for cell in sample) > len(sample)
 
 
 def _loosely(name: str) -> str:

@@ -16,7 +16,6 @@ from nm_envs.envs.circle_data import PATTERNS, LabelledPoints, into_unit_square,
 from nm_envs.envs.circle_picture import (
     PANEL,
     boundary_lines,
-    contact_shapes,
     disc_shapes,
     framed,
     legend,
@@ -26,7 +25,7 @@ from nm_envs.errors import UsageError, unknown
 from nm_envs.options import option
 from nm_envs.physics.discs import MOST_DISCS, build_dish
 from nm_render import palette
-from nm_render.scene import Circle, Line, Scene, Shape, Text
+from nm_render.scene import Circle, Line, Scene, Shape, Text, shortened
 
 FEWEST_DISCS = WIDE + 1
 LONGEST_GROWTH = 0.4  # of the square's side, at the usual rate
@@ -119,8 +118,7 @@ class CircleGrowth(Simulation):
     def scene(self, lane: Any, world: World) -> Scene:
         discs, around = lane.dish.discs[: self.discs], lane.around[: self.discs]
         points = np.column_stack([discs["x"], discs["y"]])
-        inside = disc_shapes(points, discs["colour"], discs["radius"])
-        inside += contact_shapes(_contacts(discs))
+        inside = disc_shapes(points, discs["colour"], discs["radius"], _contacts(discs))
         if lane.ending:
             inside += boundary_lines(lambda grid: _class_distances(discs, grid))
             marked, meaning = around["is_mislabelled"], "had a wrong label"
@@ -133,7 +131,7 @@ class CircleGrowth(Simulation):
         return framed(inside, self._panel(lane, meaning))
 
     def _panel(self, lane: Growth, ring_means: str) -> list[Shape]:
-        title = self.table.columns[2][:20] if self.table else PATTERNS[lane.pattern]
+        title = shortened(self.table.columns[2], 14) if self.table else PATTERNS[lane.pattern]
         return [
             Text((PANEL, 1.0), title, size=28, align="left"),
             Text((PANEL, 0.92), f"tick {lane.ticks}", palette.MUTED, align="left"),

@@ -7,7 +7,7 @@ import numpy as np
 from nm_envs.core.kernel import Floats, Ints
 from nm_render import palette
 from nm_render.palette import Colour, blend
-from nm_render.scene import Circle, Line, Scene, Shape, Text, box
+from nm_render.scene import Circle, Line, Scene, Shape, Text, box, shortened
 
 HUES = (  # green is the boundary's
     palette.BLUE,
@@ -26,26 +26,22 @@ GRID = 240  # samples along each side, between which the boundary is interpolate
 
 
 def class_colour(index: int) -> Colour:
-    """The colour of a class. After eight, the hues return darker, then lighter."""
+    """The colour of a class. After eight, the hues return in other shades."""
     shade, hue = divmod(index, len(HUES))
     return blend(HUES[hue], (HUES[hue], palette.SOIL, palette.RED)[shade % 3], 0.45)
 
 
-def disc_shapes(points: Floats, colours: Ints, radii: Floats) -> list[Shape]:
-    """Pale discs, which merge within a class, and their centres."""
+def disc_shapes(points: Floats, colours: Ints, radii: Floats, contacts: Floats) -> list[Shape]:
+    """Pale discs, which merge within a class, green dots where they touch, and their centres."""
     strong = [class_colour(index) for index in range(colours.max() + 1)]
     pale = [blend(colour, palette.PAPER, 0.72) for colour in strong]
     dot = 0.011 * min(1.0, (100 / len(points)) ** 0.25)
     discs = list(zip(points.tolist(), colours.tolist(), radii.tolist(), strict=True))
     return [
         *(Circle(centre, radius, pale[colour]) for centre, colour, radius in discs if radius > dot),
+        *(Circle(point, 0.65 * dot, palette.GREEN) for point in contacts.tolist()),
         *(Circle(centre, dot, strong[colour]) for centre, colour, _ in discs),
     ]
-
-
-def contact_shapes(contacts: Floats) -> list[Shape]:
-    """A green dot at each point where two colours touch."""
-    return [Circle(point, 0.006, palette.GREEN) for point in contacts.tolist()]
 
 
 def boundary_lines(distances: Callable[[Floats], Floats]) -> list[Line]:
@@ -84,7 +80,7 @@ def legend(classes: Sequence[str], top: float) -> list[Shape]:
     shapes: list[Shape] = []
     for index, name in enumerate(classes):
         x, y = PANEL + 0.28 * (index // rows), top - pitch * (index % rows)
-        shown = name if len(name) <= room else name[: room - 1] + "…"
+        shown = shortened(name, room)
         shapes += [
             Circle((x + 0.015, y), 0.015, class_colour(index)),
             Text(

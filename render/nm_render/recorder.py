@@ -7,9 +7,8 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
-Frame = NDArray[np.uint8]  # height x width x RGB
+from nm_render.page import Frame
 
 SUFFIXES = (".gif", ".mp4")
 SHORTEST_DELAY = 2  # hundredths of a second; browsers play anything shorter slowly

@@ -60,3 +60,9 @@ class Scene(NamedTuple):
 def box(left: float, bottom: float, right: float, top: float, colour: Colour) -> Polygon:
     """An upright rectangle."""
     return Polygon([(left, bottom), (right, bottom), (right, top), (left, top)], colour)
+
+
+def shortened(words: str, room: int) -> str:
+    """`words` on one line, cut to `room` letters."""
+    words = " ".join(words.split())
+    return words if len(words) <= room else words[: room - 1] + "…"
