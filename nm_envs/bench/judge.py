@@ -4,10 +4,11 @@ from functools import cached_property
 
 import numpy as np
 
-from nm_envs.bench.policy import Policy, RandomPolicy
+from nm_envs.bench.policy import Actor, Policy, RandomPolicy
 from nm_envs.bench.seeds import Purpose, episode_seeds
 from nm_envs.bench.stage import Stage
-from nm_envs.core.kernel import Floats
+from nm_envs.bench.worker import heartbeat
+from nm_envs.core.kernel import Floats, Ints, Singles
 from nm_envs.options import whole_number
 
 EPISODES, CHEAP_EPISODES = 100, 1000
@@ -30,12 +31,20 @@ class Judge:
         """A policy's return in each of the episodes, or of the first `count`."""
         seeds = self.seeds[:count]
         episodes = np.arange(len(seeds))
+
+        def population(_: Ints, numbers: Ints) -> Actor:
+            actor = policy.actor(numbers)
+
+            def act(observations: Singles, live: Ints, actions: Singles) -> None:
+                heartbeat()  # judging may be slow, and is no hang
+                actor(observations, live, actions)
+
+            return act
+
         try:
-            return self._arena.play(lambda _, lanes: policy.actor(lanes), episodes, episodes, seeds)
+            return self._arena.play(population, episodes, episodes, seeds)
         finally:
-            if (
-                self.stage.simulation is None
-            ):  # wrappers may carry state into the next policy's turn
+            if self.stage.simulation is None:  # wrappers may carry state into the next turn
                 self._arena.close()
 
     def score(self, returns: Floats) -> float | None:

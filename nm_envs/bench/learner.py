@@ -1,8 +1,9 @@
 """A step-by-step learner in plain Python: the shortest way to write an agent."""
 
 import copy
-import dataclasses
+import inspect
 from abc import abstractmethod
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from nm_envs.bench.policy import Actor, Policy
 from nm_envs.bench.stepwise import Step, drive
 from nm_envs.bench.task import Task
 from nm_envs.core.kernel import Ints, Singles
+from nm_envs.errors import UsageError
 
 GIVEN = ("interface", "generator")  # the attributes that are not the learner's own
 
@@ -54,19 +56,19 @@ class Learner(Agent):
 
     @classmethod
     def restore(cls, interface: Interface, state: dict[str, Any]) -> Policy:
-        learner = cls.__new__(cls)
-        if dataclasses.is_dataclass(cls) or cls.__init__ is object.__init__:
-            vars(learner).update(copy.deepcopy(state))
+        # It is made and set up as usual first, since a file cannot hold a defaultdict's default.
+        signature = inspect.signature(cls)
+        options = {name: state[name] for name in signature.parameters if name in state}
+        try:
+            signature.bind(**options)
+        except TypeError:
+            learner = cls.__new__(cls)
         else:
-            learner = cls()
+            learner = cls(**copy.deepcopy(options))
+        _refill(vars(learner), copy.deepcopy(state))
         learner.interface, learner.generator = interface, np.random.default_rng(0)
         learner.setup()
-        for name, value in state.items():
-            if isinstance(made := vars(learner).get(name), dict):  # keeps a defaultdict's default
-                made.clear()
-                made.update(value)
-            else:
-                vars(learner)[name] = value
+        _refill(vars(learner), state)
         return LearnerPolicy(learner)
 
 
@@ -96,5 +98,24 @@ class LearnerPolicy(Policy):
 
 
 def _row(learner: Learner, observation: Singles, explore: bool) -> Singles:
-    action = np.array(learner.act(observation, explore), np.float32)
-    return action.reshape(len(learner.interface.controls))
+    action, size = learner.act(observation, explore), len(learner.interface.controls)
+    try:
+        return np.array(action, np.float32).reshape(size)
+    except (TypeError, ValueError):
+        wanted = "one number" if size == 1 else f"{size} numbers"
+        raise UsageError(f"act must return {wanted} here, not {action!r}") from None
+
+
+def _refill(made: dict[Any, Any], saved: dict[Any, Any]) -> None:
+    """Put saved items into a dict, keeping the kinds of the dicts within it."""
+    for key, value in saved.items():
+        is_made = isinstance(value, dict) and (key in made or isinstance(made, defaultdict))
+        if is_made and isinstance(inner := made[key], dict):
+            kept = {name: inner[name] for name in value if name in inner}
+            inner.clear()
+            for name, item in value.items():  # in the saved order, which may break ties
+                if name in kept:
+                    inner[name] = kept[name]
+                _refill(inner, {name: item})
+        else:
+            made[key] = value

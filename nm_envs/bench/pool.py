@@ -7,7 +7,8 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, closing
 from functools import partial
 from queue import SimpleQueue
-from typing import Any, Self, TypeVar
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple, Self, TypeVar
 
 import cloudpickle
 
@@ -24,14 +25,13 @@ PATIENCE = 300.0  # seconds without a heartbeat, after which a job counts as hun
 CONNECT_SECONDS = 10
 MOST_WORKERS = 4096
 
-_dask_thread = threading.local()
-
 
 class Pool:
     """A context in which functions run in other processes, each held to one thread.
 
     Without `scheduler` there are `workers` local ones, by default one for each core. With it, each
-    thread of the cluster tends one. They last from job to job, and are replaced when they die.
+    thread of the cluster tends one, in an empty folder. They last from job to job, and are
+    replaced when they die.
     """
 
     def __init__(
@@ -49,6 +49,7 @@ class Pool:
     def __enter__(self) -> Self:
         if self._scheduler is not None:
             self._client = self._opened.enter_context(_connect(self._scheduler))
+            self._opened.callback(self._leave_cluster)
             return self
         self._threads = self._opened.enter_context(ThreadPoolExecutor(self._count))
         self._idle: SimpleQueue[Worker] = SimpleQueue()
@@ -88,13 +89,13 @@ class Pool:
 
         `on_progress` hears the heartbeats of local jobs, on another thread.
         """
+        shared, pickled = cloudpickle.dumps(function), list(map(cloudpickle.dumps, items))
         if self.is_remote:
-            jobs = [cloudpickle.dumps(partial(function, item)) for item in items]
-            yield from self._on_cluster(jobs)
+            yield from self._on_cluster(shared, pickled)
             return
         futures = {
-            self._threads.submit(self._do, partial(function, item), partial(on_progress, at)): at
-            for at, item in enumerate(items)
+            self._threads.submit(self._do, shared, item, partial(on_progress, index)): index
+            for index, item in enumerate(pickled)
         }
         try:
             for future in as_completed(futures):
@@ -103,34 +104,75 @@ class Pool:
             for future in futures:
                 future.cancel()
 
-    def _do(self, job: Callable[[], Any], on_progress: Callable[[float], None]) -> bytes:
+    def _do(self, function: bytes, item: bytes, on_progress: Callable[[float], None]) -> bytes:
         worker = self._idle.get()
         try:
-            return worker.do(cloudpickle.dumps(job), self._patience, on_progress)
+            return worker.do(function, item, self._patience, on_progress)
         finally:
             self._idle.put(worker)
 
-    def _on_cluster(self, jobs: list[bytes]) -> Iterator[tuple[int, Any]]:
+    def _on_cluster(self, function: bytes, items: list[bytes]) -> Iterator[tuple[int, Any]]:
         import distributed
 
-        submit = partial(self._client.submit, _do_on_cluster, pure=False)
-        futures = {submit(job, self._patience, priority=-at): at for at, job in enumerate(jobs)}
-        for future in distributed.as_completed(futures):
-            try:
-                outcome = pickle.loads(future.result())
-            except Exception as error:  # Dask has tried other workers already
-                if self._client.status != "running":
-                    raise UsageError(f"lost the scheduler at {self._scheduler}") from error
-                outcome = Failure.of(error)
-            yield futures.pop(future), outcome
+        submit = partial(self._client.submit, pure=False)
+        shared = submit(bytes, function)  # as a task, it outlives the worker that holds it
+        futures = {
+            submit(_attend, self._client.id, shared, item, self._patience, priority=-index): index
+            for index, item in enumerate(items)
+        }
+        try:
+            for future in distributed.as_completed(futures):
+                try:
+                    outcome = pickle.loads(future.result())
+                except Exception as error:  # Dask has tried other workers already
+                    if self._client.status != "running":
+                        raise UsageError(f"lost the scheduler at {self._scheduler}") from error
+                    outcome = Failure.of(error)
+                yield futures.pop(future), outcome
+        finally:
+            if futures and self._client.status == "running":
+                self._client.cancel(list(futures))
+
+    def _leave_cluster(self) -> None:
+        if self._client.status == "running":
+            self._client.run(_dismiss, self._client.id, on_error="ignore")
 
 
-def _do_on_cluster(job: bytes, patience: float) -> bytes:
-    """A process of its own keeps a job's crashes and CPU time apart from the Dask worker's."""
-    if not hasattr(_dask_thread, "worker"):
-        _dask_thread.worker = Worker()
-    worker: Worker = _dask_thread.worker
-    return worker.do(job, patience, lambda share: None)
+class _Guest(NamedTuple):
+    """The process that one thread of a Dask worker tends, for one client."""
+
+    client: str
+    worker: Worker
+    folder: TemporaryDirectory[str]
+
+    def dismiss(self) -> None:
+        self.worker.close()
+        self.folder.cleanup()
+
+
+_guests: dict[int, _Guest] = {}  # by thread
+
+
+def _attend(client: str, function: bytes, item: bytes, patience: float) -> bytes:
+    """A process of its own keeps a job's crashes and CPU time apart from the Dask worker's.
+
+    No two clients share one, since it keeps the modules that it has imported.
+    """
+    from distributed import get_worker
+
+    guest = _guests.get(thread := threading.get_ident())
+    if guest is None or guest.client != client:
+        if guest is not None:
+            guest.dismiss()
+        folder = TemporaryDirectory(dir=get_worker().local_directory, ignore_cleanup_errors=True)
+        guest = _guests[thread] = _Guest(client, Worker(folder.name), folder)
+    return guest.worker.do(function, item, patience, lambda share: None)
+
+
+def _dismiss(client: str) -> None:
+    for guest in list(_guests.values()):
+        if guest.client == client:
+            guest.dismiss()
 
 
 def _connect(address: str) -> Any:

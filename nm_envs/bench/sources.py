@@ -1,27 +1,30 @@
 """From what a user names to something that makes environments."""
 
 import dataclasses
-import os
 import pkgutil
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import import_module
+from functools import partial
 from importlib.metadata import entry_points
 from typing import Any
+from weakref import WeakValueDictionary
 
 import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec, find_highest_version, get_env_id, parse_env_id
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 
-from nm_envs.bench.names import parse_name
+from nm_envs.bench.names import parse_name, write_name
 from nm_envs.core.env import SimulationEnv
 from nm_envs.core.simulation import Simulation
 from nm_envs.errors import UsageError, unknown
 from nm_envs.options import construct, number, whole_number
+from nm_envs.plugins import import_own
 from nm_envs.registry import environments
 
+ADAPTER = f"{SimulationEnv.__module__}:{SimulationEnv.__name__}"
 EPISODE_CAP = 1000  # steps, for a foreign environment with no time limit of its own
+
+_made: WeakValueDictionary[int, Any] = WeakValueDictionary()  # by factories, and still alive
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,9 @@ class EnvSource:
                 env = construct(self.maker, **options)
                 if not isinstance(env, gym.Env):
                     raise UsageError(f"{self.label} made {env!r}, not a Gymnasium environment")
+                if id(env.unwrapped) in _made:  # episodes played side by side would be mixed up
+                    raise UsageError(f"{self.label} must make a new environment at every call")
+                _made[id(env.unwrapped)] = env.unwrapped
                 env = TimeLimit(env, limit) if limit else env
         except (TypeError, gym.error.Error) as error:
             reason = str(error).partition(" was raised from")[0]
@@ -63,7 +69,7 @@ def env_source(env: "str | EnvSource | EnvSpec | Callable[..., Any]") -> EnvSour
     if isinstance(env, EnvSpec):
         return EnvSource(env.id, env, {}, env.reward_threshold)
     if callable(env):
-        return EnvSource(getattr(env, "__name__", repr(env)), env, {})
+        return EnvSource(callable_name(env), _as_maker(env), {})
     if not isinstance(env, str):
         raise UsageError(f"env must be a name or a function that makes an environment, not {env!r}")
     name, options = parse_name(env)
@@ -76,20 +82,20 @@ def env_source(env: "str | EnvSource | EnvSpec | Callable[..., Any]") -> EnvSour
     return EnvSource(env, maker, options, reference_return)
 
 
+def callable_name(factory: Callable[..., Any]) -> str:
+    """A name for a class or a factory that is the same in every process."""
+    if not isinstance(factory, partial):
+        return str(getattr(factory, "__name__", type(factory).__name__))
+    plain = str | int | float | list | tuple | None
+    options = {name: value for name, value in factory.keywords.items() if isinstance(value, plain)}
+    words = [callable_name(factory.func), *(word for word in factory.args if isinstance(word, str))]
+    return write_name(" ".join(words), options)
+
+
 def load_plugged_environments() -> None:
     """Import the modules in the `nm_envs.envs` entry points, which register their own."""
     for entry in entry_points(group="nm_envs.envs"):
         entry.load()
-
-
-def import_own(name: str) -> Any:
-    """Import a module of the user's, which may lie in the current folder."""
-    if (folder := os.getcwd()) not in sys.path:  # noqa: PTH109
-        sys.path.append(folder)
-    try:
-        return import_module(name)
-    except (ImportError, SyntaxError, TypeError, ValueError) as error:
-        raise UsageError(f"cannot import {name!r}: {error}") from error
 
 
 def _find_maker(name: str) -> Any:
@@ -97,7 +103,7 @@ def _find_maker(name: str) -> Any:
     module_name, _, name = name.rpartition(":")
     members = vars(import_own(module_name)) if module_name else {}
     if callable(members.get(name)):
-        return members[name]
+        return _as_maker(members[name])
     ours = environments()
     name = ours.get(name.removesuffix("-v0"), name)
     if name not in gym.registry and name.replace("/", "_").isidentifier():
@@ -109,8 +115,20 @@ def _find_maker(name: str) -> Any:
     return gym.registry[name]
 
 
+def _as_maker(factory: Callable[..., Any]) -> Any:
+    """A `Simulation` class stands for its registered environment, or for one with the usual cap."""
+    if not (isinstance(factory, type) and issubclass(factory, Simulation)):
+        return factory
+    names = factory, f"{factory.__module__}:{factory.__qualname__}"
+    for spec in gym.registry.values():
+        if spec.entry_point == ADAPTER and spec.kwargs.get("simulation") in names:
+            return spec
+    settings = {"simulation": factory}
+    return EnvSpec(factory.__name__, ADAPTER, max_episode_steps=EPISODE_CAP, kwargs=settings)
+
+
 def _has_instances(spec: EnvSpec) -> bool:
-    kind = spec.kwargs.get("simulation")
+    kind = spec.kwargs.get("simulation") if spec.entry_point == ADAPTER else None
     kind = pkgutil.resolve_name(kind) if isinstance(kind, str) else kind
     return kind is not None and "instance" in {field.name for field in dataclasses.fields(kind)}
 

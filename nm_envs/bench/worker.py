@@ -71,15 +71,21 @@ def heartbeat(share: float | None = None) -> None:
 
 
 class Worker:
-    """The parent's end. The process starts with the first job, and again after it has died."""
+    """The parent's end. The process starts with the first job, and again after it has died.
 
-    def __init__(self) -> None:
+    It works in `folder`, or else in the current one.
+    """
+
+    def __init__(self, folder: str | None = None) -> None:
+        self._folder = folder
         self._process: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
         self._is_closed = False
 
-    def do(self, job: bytes, patience: float, on_progress: Callable[[float], None]) -> bytes:
-        """Call a pickled function, and return its pickled result or `Failure`.
+    def do(
+        self, function: bytes, item: bytes, patience: float, on_progress: Callable[[float], None]
+    ) -> bytes:
+        """Call a pickled function on a pickled item, and return a pickled result or `Failure`.
 
         A process that dies without a word may have been killed from outside, so the job is then
         tried once more.
@@ -89,7 +95,7 @@ class Worker:
             assert process.stdin is not None
             assert process.stdout is not None
             with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
-                _send(process.stdin, (job, patience))
+                _send(process.stdin, (function, item, patience))
                 while not isinstance(message := pickle.load(process.stdout), bytes):
                     on_progress(message)
                 return message
@@ -116,10 +122,12 @@ class Worker:
             if self._process is None:
                 handle, self._trace = tempfile.mkstemp(prefix="nm-envs-trace-")
                 self._last_words = os.fdopen(handle, errors="replace")
+                paths = map(os.path.abspath, sys.path)
                 self._process = subprocess.Popen(
-                    [sys.executable, "-c", BOOTSTRAP, self._trace, *map(str, sys.path)],
+                    [sys.executable, "-c", BOOTSTRAP, self._trace, *paths],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
+                    cwd=self._folder,
                     env=os.environ | SETTINGS,
                 )
             return self._process
@@ -145,7 +153,7 @@ def serve(jobs_pipe: int, results_pipe: int, trace_path: str) -> None:
     faulthandler.enable(trace, all_threads=False)
     if hasattr(os, "register_at_fork"):  # a job's own children must not hide its death
         os.register_at_fork(after_in_child=lambda: os.dup2(0, results_pipe))
-    jobs: SimpleQueue[tuple[bytes, float]] = SimpleQueue()
+    jobs: SimpleQueue[tuple[bytes, bytes, float]] = SimpleQueue()
     threading.Thread(target=_listen, args=(jobs_pipe, jobs), daemon=True).start()
 
     def on_beat(share: float | None) -> None:
@@ -156,10 +164,10 @@ def serve(jobs_pipe: int, results_pipe: int, trace_path: str) -> None:
 
     _on_beat = on_beat
     while True:
-        job, patience = jobs.get()
+        function, item, patience = jobs.get()
         on_beat(None)
         try:
-            result = cloudpickle.dumps(pickle.loads(job)())
+            result = cloudpickle.dumps(pickle.loads(function)(pickle.loads(item)))
         except BaseException as error:
             result = pickle.dumps(Failure.of(error))
         faulthandler.cancel_dump_traceback_later()
