@@ -18,9 +18,10 @@ from nm_envs.bench.sources import env_source
 from nm_envs.bench.stage import Stage
 from nm_envs.bench.task import Task
 
-GENERATIONS, POPULATION, EPISODES = 50, 20, 8
+GENERATIONS, POPULATION = 30, 16
+EPISODES = {"CarDrive": 24, "StickWalk": 6}
 GROUNDS = {"CarDrive": ["CarDrive"], "StickWalk": ["StickWalk", "StickWalk,rough=true"]}
-STEP_BONUS = {"CarDrive": 0.0, "StickWalk": 0.1}  # m; for each step that an episode lasts
+STEP_BONUS = {"CarDrive": 0.1, "StickWalk": 0.15}  # m; for each step that an episode lasts
 
 
 def merit(task: Task, policy: KernelPolicy, episodes: np.ndarray, bonus: float) -> float:
@@ -41,9 +42,9 @@ def main(name: str) -> None:
     def settings(offsets: np.ndarray) -> tuple:
         return type(reference.briefing)(*(first + scales * offsets).round(3).tolist())
 
-    search = CmaSearch(len(first), 0.3, POPULATION, np.random.default_rng(0))
+    search = CmaSearch(len(first), 0.2, POPULATION, np.random.default_rng(0))
     for generation in range(GENERATIONS):
-        episodes = tasks[0].episodes(EPISODES)
+        episodes = tasks[0].episodes(EPISODES[name])
         tried = [reference._replace(briefing=settings(offsets)) for offsets in search.ask()]
         policies = [KernelPolicy(stages[0].interface, each, {}) for each in tried]
         merits = np.array(

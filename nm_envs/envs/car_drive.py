@@ -5,12 +5,24 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import pymunk
 
 from nm_envs.core.kernel import Floats, Singles, clip, kernel
 from nm_envs.core.simulation import RUNNING, TERMINATED, Lane, Reference, Rules, Simulation
-from nm_envs.physics.bridge import Rig, restart, simulate
-from nm_envs.physics.car import CHASSIS, FRONT, REAR, Car, build_car, car_shapes, drive, park
+from nm_envs.errors import UsageError
+from nm_envs.options import option
+from nm_envs.physics.bridge import Rig
+from nm_envs.physics.car import (
+    CHASSIS,
+    DESIGN,
+    REAR,
+    Car,
+    Parts,
+    build_car,
+    car_from,
+    car_shapes,
+    drive,
+    park,
+)
 from nm_envs.physics.progress import Progress, note_progress
 from nm_envs.physics.terrain import (
     Ground,
@@ -25,17 +37,17 @@ from nm_render import palette
 from nm_render.scene import Scene
 
 HILLS = Landscape(
-    spacing=0.75,
-    hill_height=3.6,
-    hill_length=11.0,
+    spacing=0.8,
+    hill_height=6.3,
+    hill_length=17.0,
     bump_height=0.35,
     bump_length=2.9,
     level_for=3.0,
-    full_at=200.0,
+    full_at=50.0,
 )
 FUEL_COST = 0.02  # m of progress, for a step at full throttle; leaning costs a quarter of it
-FLIPPED_ANGLE = 1.9  # rad
-STUCK_STEPS, STUCK_DISTANCE = 150, 0.5  # stuck is under half a metre in three seconds
+FLIPPED_ANGLE = 1.6  # rad
+STUCK_STEPS, STUCK_DISTANCE = 100, 1.0  # stuck is under a metre in two seconds
 TOUCHING = 0.03  # m
 LOOK_AHEAD = (2.0, 4.0, 7.0, 11.0)  # m
 SPEED_UNIT, SPIN_UNIT = 10.0, 5.0  # m/s, rad/s
@@ -54,7 +66,7 @@ FIELDS = {
     "idle": (0.0, 1.0),
 }
 BOUNDS = np.array(list(FIELDS.values()))
-ANGLE, SPIN, SPEED, CLIMB, CLEARANCE, REAR_CONTACT, FRONT_CONTACT, SLOPE, AHEAD = range(9)
+ANGLE, SPIN, SPEED, CLIMB, CLEARANCE, CONTACTS, _, SLOPE, AHEAD = range(9)
 IDLE = AHEAD + len(LOOK_AHEAD)
 
 
@@ -78,7 +90,6 @@ def start(lane: Drive, world: World) -> None:
     """Park the car before new hills."""
     new_ground(lane.ground, world.land, lane.rig, lane.random)
     park(lane.rig, world.car)
-    restart(lane.rig)
     lane.progress.mark, lane.progress.idle_steps = 0.0, 0
 
 
@@ -88,7 +99,6 @@ def step(lane: Drive, world: World, action: Singles) -> tuple[float, int]:
     chassis = lane.rig.poses[CHASSIS]
     throttle, lean, before = float(action[0]), float(action[1]), chassis.x
     drive(lane.rig, world.car, throttle, lean)
-    simulate(lane.rig)
     follow(lane.ground, world.land, lane.rig, chassis.x)
     note_progress(lane.progress, chassis.x, STUCK_DISTANCE)
     fuel = FUEL_COST * (abs(throttle) + abs(lean) / 4)
@@ -101,17 +111,16 @@ def step(lane: Drive, world: World, action: Singles) -> tuple[float, int]:
 def observe(lane: Drive, world: World, observation: Singles) -> None:
     """Sense the car and the ground."""
     ground, land, poses = lane.ground, world.land, lane.rig.poses
-    chassis, rear, front = poses[CHASSIS], poses[REAR], poses[FRONT]
+    chassis = poses[CHASSIS]
     here = height_at(ground, land, chassis.x)
     observation[ANGLE] = chassis.angle
     observation[SPIN] = chassis.spin / SPIN_UNIT
     observation[SPEED] = chassis.vx / SPEED_UNIT
     observation[CLIMB] = chassis.vy / SPEED_UNIT
     observation[CLEARANCE] = chassis.y - here
-    rear_gap = gap_below(ground, land, rear.x, rear.y) - world.car.rear_radius
-    front_gap = gap_below(ground, land, front.x, front.y) - world.car.front_radius
-    observation[REAR_CONTACT] = rear_gap < TOUCHING
-    observation[FRONT_CONTACT] = front_gap < TOUCHING
+    for side in range(2):
+        gap = gap_below(ground, land, poses[REAR + side].x, poses[REAR + side].y)
+        observation[CONTACTS + side] = gap < world.car.radii[side] + TOUCHING
     rise = height_at(ground, land, chassis.x + 1) - height_at(ground, land, chassis.x - 1)
     observation[SLOPE] = rise / 2
     for index, distance in enumerate(LOOK_AHEAD):
@@ -125,28 +134,33 @@ def observe(lane: Drive, world: World, observation: Singles) -> None:
 class Driver(NamedTuple):
     """The reference's gains, as `benchmarks/tune_references.py` prints them."""
 
-    cruise: float = 1.2  # the speed that it aims for
-    urgency: float = 3.0  # throttle for each unit of missing speed
-    wheelie_care: float = 2.0  # throttle given up for each radian of nose above the ground
-    spin_care: float = 1.0
-    lean_gain: float = 3.0
-    lean_damping: float = 3.0
-    foresight: float = 0.5  # how much the slope ahead counts, beside the slope beneath
+    cruise: float = 1.622  # the speed that it aims for
+    urgency: float = 1.808  # throttle for each unit of missing speed
+    wheelie_care: float = 1.934  # throttle given up for each radian of nose above the ground
+    crest_care: float = 1.033  # and for ground that falls away ahead
+    lean_gain: float = 9.131
+    lean_damping: float = 7.396
+    foresight: float = 0.287  # how much the slope ahead counts, beside the slope beneath
+    nose_down: float = 0.135  # rad
 
 
 @kernel
 def steer(observation: Singles, driver: Driver, memory: Floats, action: Singles) -> None:
-    """Hold a speed, keep the car parallel to the ground, and ease off when the nose rises."""
-    slope = observation[SLOPE] + driver.foresight * (observation[AHEAD] - observation[SLOPE])
-    nose_up, spin = observation[ANGLE] - math.atan(slope), observation[SPIN]
-    push = clip(driver.urgency * (driver.cruise - observation[SPEED]), -1.0, 1.0)
-    action[0] = clip(push - driver.wheelie_care * nose_up - driver.spin_care * spin, -1.0, 1.0)
-    action[1] = clip(-driver.lean_gain * nose_up - driver.lean_damping * spin, -1.0, 1.0)
+    """Hold a speed, keep the car parallel to the ground, and ease off for wheelies and crests."""
+    beneath, near, far = observation[SLOPE], observation[AHEAD + 1], observation[AHEAD + 3]
+    slope = beneath + driver.foresight * (near - beneath)
+    nose_up = observation[ANGLE] - math.atan(slope) + driver.nose_down
+    push = driver.urgency * (driver.cruise - observation[SPEED])
+    care = driver.wheelie_care * nose_up + driver.crest_care * (beneath - far)
+    action[0] = clip(push - care, -1.0, 1.0)
+    action[1] = clip(
+        -driver.lean_gain * nose_up - driver.lean_damping * observation[SPIN], -1.0, 1.0
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class CarDrive(Simulation):
-    """Drive as far as possible in 20 seconds, over random hills that grow for 200 m.
+    """Drive as far as possible in 20 seconds, over random hills that grow for 50 m.
 
     Observation: the chassis's `angle` (rad, nose up) and `spin` (5 rad/s); its `speed` and `climb`
     (10 m/s); its `clearance` above the ground (m); `rear_contact` and `front_contact`; the `slope`
@@ -157,12 +171,28 @@ class CarDrive(Simulation):
 
     Reward: metres gained, less 0.02 for full throttle and 0.005 for full lean.
 
-    Ending: terminated on tipping past 1.9 rad, or on gaining under 0.5 m in 3 seconds. Truncated
+    Ending: terminated on tipping past 1.6 rad, or on gaining under 1 m in 2 seconds. Truncated
     after 1,000 steps.
+
+    Options:
+        design: the car, as the ten numbers from -1 to 1 of an action in CarDesign. Zeros give the
+            default car.
     """
 
+    design: tuple[float, ...] = option((0.0,) * len(DESIGN), -1, 1)
+
     rules = Rules(Drive, start, step, observe)
-    step_microseconds = 2.0
+    step_microseconds = 1.2
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.design) != len(DESIGN):
+            wanted = f"{len(DESIGN)} numbers ({', '.join(DESIGN)})"
+            raise UsageError(f"design must be {wanted}, not {len(self.design)}")
+
+    def car(self) -> Car:
+        """The car of `design`."""
+        return car_from(np.array(self.design, np.float32))
 
     def fields(self) -> dict[str, tuple[float, float]]:
         return FIELDS
@@ -171,10 +201,10 @@ class CarDrive(Simulation):
         return ("throttle", "lean")
 
     def world(self, lanes: int) -> World:
-        return World(Car(), HILLS)
+        return World(self.car(), HILLS)
 
-    def build(self, lane: Drive) -> pymunk.Space:
-        return build_car(lane.rig, Car())
+    def build(self, lane: Drive) -> Parts:
+        return build_car(lane.rig, self.car())
 
     def reference(self) -> Reference:
         return Reference(steer, Driver())

@@ -1,5 +1,6 @@
 """Walk a stick figure over flat or rough ground."""
 
+import math
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
@@ -37,21 +38,25 @@ from nm_render.scene import Scene
 
 ROUGH = Landscape(
     spacing=0.6,
-    hill_height=0.25,
+    hill_height=0.2,
     hill_length=5.0,
-    bump_height=0.04,
+    bump_height=0.035,
     bump_length=0.9,
     level_for=1.2,
     full_at=12.0,
 )
 FLAT = ROUGH._replace(spacing=2.0, hill_height=0.0, bump_height=0.0)
-FIRST_STRIDE = 0.25  # rad; each hip starts this far from rest, the left one ahead
+FIRST_STRIDE = 0.1  # rad; each hip starts this far from rest, the left one ahead
+FIRST_SPEED = 0.8  # m/s
 START_NOISE = 0.04  # rad
-FALLEN_HEIGHT = 0.6  # m; of the hips
+FALLEN_HEIGHT = 0.55  # m; of the hips
 FALLEN_ANGLE = 0.8  # rad; of the torso
-STALLED_STEPS, STALLED_DISTANCE = 100, 0.25  # stalled is under 25 cm in two seconds
-EFFORT_COST = 0.03  # m of progress, for a step with every servo at its limit
-TOUCHING = 0.01  # m
+PASSING = 0.15  # m; a stride is made when the rear foot gets this far ahead of the other
+LEAST_STRIDE = 0.1  # m; and the hips have gained this much since the last
+FADE_STEPS = 25  # after a stride, progress counts in full for this long, then fades for as long
+STALLED_STEPS = 100
+EFFORT_COST = 0.004  # m of progress, for a step with every servo at its limit
+BEAT_STEPS = 45  # two strides at a brisk pace
 LOOK_AHEAD = (0.5, 1.0, 2.0)  # m
 SPEED_UNIT, SPIN_UNIT = 2.0, 5.0  # m/s, rad/s
 VIEW_WIDTH = 4.8  # m
@@ -69,17 +74,21 @@ FIELDS = {
     **dict.fromkeys(figure.CONTROL_NAMES, (-2.5, 2.5)),
     **{f"{name}_speed": (-3.0, 3.0) for name in figure.CONTROL_NAMES},
     **{f"rise_{distance * 100:.0f}cm": (-1.0, 1.0) for distance in LOOK_AHEAD},
+    "beat_sin": (-1.0, 1.0),
+    "beat_cos": (-1.0, 1.0),
     "idle": (0.0, 1.0),
 }
 BOUNDS = np.array(list(FIELDS.values()))
 ANGLE, SPIN, SPEED, CLIMB, HIP_HEIGHT, CONTACTS, _, FEET, _, JOINTS = range(10)
-JOINT_SPEEDS, RISES, IDLE = JOINTS + CONTROLS, JOINTS + 2 * CONTROLS, len(FIELDS) - 1
+JOINT_SPEEDS, RISES = JOINTS + CONTROLS, JOINTS + 2 * CONTROLS
+BEAT_SIN, BEAT_COS, IDLE = range(len(FIELDS) - 3, len(FIELDS))
 
 
 class Walk(Lane):
     """One walk."""
 
     progress: Progress
+    rear_side: int  # 0 for left or 1 for right: the foot that must pass the other next
     first_angles: Annotated[Floats, BODIES]
     ground: Ground
     rig: Rig
@@ -95,8 +104,17 @@ def start(lane: Walk, land: Landscape) -> None:
     angles[RIGHT_THIGH] -= FIRST_STRIDE
     new_ground(lane.ground, land, lane.rig, lane.random)
     figure.stand(lane.rig, 0, 0.0, angles)
+    for body in range(BODIES):
+        lane.rig.poses[body].vx = FIRST_SPEED
     restart(lane.rig)
-    lane.progress.mark, lane.progress.idle_steps = 0.0, 0
+    lane.progress.mark, lane.progress.idle_steps, lane.rear_side = 0.0, 0, 1
+
+
+@kernel
+def is_planted(lane: Walk, land: Landscape, side: int) -> bool:
+    """Whether the left (0) or right (1) foot is on the ground."""
+    x, y = figure.tip(lane.rig, 0, LEFT_SHIN + side)
+    return gap_below(lane.ground, land, x, y) < figure.LIMB_RADIUS + figure.TOUCHING
 
 
 @kernel
@@ -104,16 +122,22 @@ def step(lane: Walk, land: Landscape, action: Singles) -> tuple[float, int]:
     """Walk for a fiftieth of a second."""
     rig = lane.rig
     before, _ = figure.root(rig, 0, TORSO)
-    figure.move_joints(rig, 0, 0, action)
+    figure.move_joints(rig, 0, action, is_planted(lane, land, 0) or is_planted(lane, land, 1))
     simulate(rig)
     x, y = figure.root(rig, 0, TORSO)
     follow(lane.ground, land, rig, x)
-    note_progress(lane.progress, x, STALLED_DISTANCE)
-    reward = x - before - EFFORT_COST * figure.strain(rig, 0)
+    rear_foot, _ = figure.tip(rig, 0, LEFT_SHIN + lane.rear_side)
+    front_foot, _ = figure.tip(rig, 0, RIGHT_SHIN - lane.rear_side)
+    has_passed = rear_foot > front_foot + PASSING
+    lane.rear_side ^= has_passed
+    note_progress(lane.progress, x if has_passed else -math.inf, LEAST_STRIDE)
+
+    # Shuffling and hopping are easier to learn than walking, so they must not pay.
+    worth = clip(2 - lane.progress.idle_steps / FADE_STEPS, 0.0, 1.0) if x > before else 1.0
+    reward = worth * (x - before) - EFFORT_COST * figure.strain(rig, 0)
     is_low = y - height_at(lane.ground, land, x) < FALLEN_HEIGHT
     if is_low or abs(rig.poses[TORSO].angle) > FALLEN_ANGLE:
-        rear_foot = min(figure.tip(rig, 0, LEFT_SHIN)[0], figure.tip(rig, 0, RIGHT_SHIN)[0])
-        return reward - max(x - rear_foot, 0.0), TERMINATED
+        return reward - max(x - min(rear_foot, front_foot), 0.0), TERMINATED
     return reward, TERMINATED if lane.progress.idle_steps >= STALLED_STEPS else RUNNING
 
 
@@ -129,15 +153,15 @@ def observe(lane: Walk, land: Landscape, observation: Singles) -> None:
     observation[CLIMB] = torso.vy / SPEED_UNIT
     observation[HIP_HEIGHT] = y - here
     for side in range(2):
-        foot_x, foot_y = figure.tip(rig, 0, LEFT_SHIN + side)
-        gap = gap_below(ground, land, foot_x, foot_y) - figure.LIMB_RADIUS
-        observation[CONTACTS + side] = gap < TOUCHING
-        observation[FEET + side] = foot_x - x
+        observation[CONTACTS + side] = is_planted(lane, land, side)
+        observation[FEET + side] = figure.tip(rig, 0, LEFT_SHIN + side)[0] - x
     for control in range(CONTROLS):
         observation[JOINTS + control] = figure.joint_angle(rig, 0, control + 1)
         observation[JOINT_SPEEDS + control] = figure.joint_speed(rig, 0, control + 1) / SPIN_UNIT
     for index, distance in enumerate(LOOK_AHEAD):
-        observation[RISES + index] = height_at(ground, land, x + distance) - y + 1
+        observation[RISES + index] = height_at(ground, land, x + distance) - here
+    observation[BEAT_SIN] = math.sin(math.tau * lane.steps / BEAT_STEPS)
+    observation[BEAT_COS] = math.cos(math.tau * lane.steps / BEAT_STEPS)
     observation[IDLE] = lane.progress.idle_steps / STALLED_STEPS
     for index in range(len(observation)):
         observation[index] = clip(observation[index], BOUNDS[index, 0], BOUNDS[index, 1])
@@ -146,52 +170,40 @@ def observe(lane: Walk, land: Landscape, observation: Singles) -> None:
 class Gait(NamedTuple):
     """The reference's settings, as `benchmarks/tune_references.py` prints them."""
 
-    lift_steps: float = 10.0  # how long the swinging foot is held up
-    lift_hip: float = 0.6  # rad from the vertical
-    lift_knee: float = -1.1
-    strike_hip: float = 0.2
-    strike_knee: float = -0.1
-    stance_knee: float = -0.15
-    lead_gain: float = 0.5  # a longer step when the hips are ahead of the standing foot
-    speed_gain: float = 0.3  # and when they are fast
-    lean: float = -0.1
-    lean_gain: float = 1.0
-    lean_damping: float = 0.2
-    push_knee: float = 0.0  # straightens the standing knee as its foot falls behind
-    rise_gain: float = 0.0  # a higher step when the ground rises
+    hip: float = 0.423  # rad; the middle of the swing
+    hip_swing: float = 0.611
+    hip_phase: float = -0.145  # rad of the beat
+    knee: float = -0.462
+    knee_lift: float = 3.004
+    knee_phase: float = 0.177
+    knee_overlap: float = 0.439  # lengthens the lift
+    catch_gain: float = 0.621  # a longer reach when the torso pitches forward
+    lean_gain: float = 1.234
+    lean_damping: float = 0.715
+    speed_gain: float = 0.342  # a longer reach when the hips are fast
+    rise_gain: float = -0.201  # a higher step when the ground rises
 
 
-SWING_SIDE, SWING_STEPS = range(2)  # the reference's memory
-ARM_SWING = 0.6
+ARM_SWING = 1.2  # rad for each metre that the opposite foot is ahead
 
 
 @kernel
 def stride(observation: Singles, gait: Gait, memory: Floats, action: Singles) -> None:
-    """Lift a foot, swing it to where it will catch the fall, and swap legs when it lands."""
-    swing = 1 - int(memory[SWING_SIDE])
-    memory[SWING_STEPS] += 1
-    if memory[SWING_STEPS] > gait.lift_steps + 2 and observation[CONTACTS + swing]:
-        memory[SWING_SIDE], memory[SWING_STEPS], swing = swing, 0, 1 - swing
-    stance = 1 - swing
-    lifting = clip(gait.lift_steps - memory[SWING_STEPS], 0.0, 1.0)
-    lead, angle = -observation[FEET + stance], observation[ANGLE]
-    rise = observation[RISES] + observation[HIP_HEIGHT] - 1
-
-    thigh = gait.strike_hip + lifting * (gait.lift_hip - gait.strike_hip)
-    thigh += gait.lead_gain * lead + gait.speed_gain * observation[SPEED] + gait.rise_gain * rise
-    knee = gait.strike_knee + lifting * (gait.lift_knee - gait.strike_knee)
-    # The standing hip turns the torso, since its foot cannot move.
-    tilt = gait.lean_gain * (angle - gait.lean) + gait.lean_damping * observation[SPIN]
-    for body, target in (
-        (LEFT_THIGH + swing, thigh - angle),
-        (LEFT_SHIN + swing, knee),
-        (LEFT_THIGH + stance, observation[JOINTS + stance] + tilt),
-        (LEFT_SHIN + stance, gait.stance_knee + gait.push_knee * lead),
-        (LEFT_ARM, ARM_SWING * observation[FEET + 1]),
-        (LEFT_ARM + 1, ARM_SWING * observation[FEET]),
-    ):
-        action[body - 1] = figure.control_for(body, target)
-    action[figure.LEFT_FOREARM - 1] = action[figure.RIGHT_FOREARM - 1] = 0.0
+    """Swing the legs to the beat, bend the knee that comes forward, and keep the torso upright."""
+    tilt = gait.lean_gain * observation[ANGLE] + gait.lean_damping * observation[SPIN]
+    reach = gait.speed_gain * observation[SPEED] + gait.rise_gain * observation[RISES]
+    reach -= gait.catch_gain * observation[ANGLE]
+    for side in range(2):
+        phase = math.atan2(observation[BEAT_SIN], observation[BEAT_COS]) + math.pi * (1 - side)
+        lift = max(math.sin(phase + gait.knee_phase) + gait.knee_overlap, 0.0)
+        hip = gait.hip + gait.hip_swing * math.sin(phase + gait.hip_phase)
+        for body, target in (
+            (LEFT_THIGH + side, hip + lift * reach + (1 - lift) * tilt),
+            (LEFT_SHIN + side, gait.knee - lift * gait.knee_lift),
+            (LEFT_ARM + side, ARM_SWING * observation[FEET + 1 - side]),
+        ):
+            action[body - 1] = figure.control_for(body, target)
+        action[figure.LEFT_FOREARM + side - 1] = 0.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -201,16 +213,20 @@ class StickWalk(Simulation):
     Observation: the torso's `angle` (rad, leaning back) and `spin` (5 rad/s); its `speed` and
     `climb` (2 m/s); `hip_height` (m); whether each foot is in contact, and how far it is ahead of
     the hips (m); each joint's angle (rad) and speed (5 rad/s); the rise of the ground 0.5, 1 and
-    2 m ahead, from a metre below the hips (m); and `idle`, which reaches 1 on stalling.
+    2 m ahead (m); `beat_sin` and `beat_cos`, a clock that turns once in 0.9 s, for a policy with
+    no memory to keep time by; and `idle`, the time since the last stride (2 s).
 
     Action: a target angle for each hip, knee, shoulder and elbow. 0 is standing at ease, and -1 and
-    1 are the ends of the joint's range. Servos of limited speed and torque pursue the targets.
+    1 are the ends of the joint's range. Servos of limited speed and torque pursue the targets. In
+    place of ankles, up to 60 N m rights the torso while a foot is on the ground.
 
-    Reward: metres gained by the hips, less 0.03 times the mean square of the servos' loads. A fall
-    takes back the hips' lead over the rear foot, so diving gains nothing.
+    Reward: metres gained by the hips, less 0.004 times the mean square of the servos' loads. Only
+    walking pays: a stride is one foot passing the other by 15 cm, and gains count in full for half
+    a second after one, then fade to nothing in another half. A fall takes back the hips' lead over
+    the rear foot, so diving gains nothing.
 
-    Ending: terminated when the hips drop below 0.6 m, the torso tips past 0.8 rad, or two seconds
-    gain under 0.25 m. Truncated after 1,000 steps.
+    Ending: terminated when the hips drop below 0.55 m, the torso tips past 0.8 rad, or two seconds
+    pass without a stride that gains 10 cm. Truncated after 1,000 steps.
 
     Options:
         rough: true gives random slopes and bumps in place of flat ground.
@@ -219,7 +235,7 @@ class StickWalk(Simulation):
     rough: bool = False
 
     rules = Rules(Walk, start, step, observe)
-    step_microseconds = 9.0
+    step_microseconds = 4.0
 
     def fields(self) -> dict[str, tuple[float, float]]:
         return FIELDS
@@ -238,7 +254,7 @@ class StickWalk(Simulation):
         return space
 
     def reference(self) -> Reference:
-        return Reference(stride, Gait(), memory=2)
+        return Reference(stride, Gait())
 
     def scene(self, lane: Walk, world: Landscape) -> Scene:
         torso = lane.rig.poses[TORSO]

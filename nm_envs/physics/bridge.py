@@ -61,6 +61,7 @@ class Pose(Record):
     spin: float
 
 
+POSE_NUMBERS = len(layout(Pose))
 POSE_FIELDS = (
     BodyFields.ANGLE | BodyFields.POSITION | BodyFields.VELOCITY | BodyFields.ANGULAR_VELOCITY
 )
@@ -165,6 +166,13 @@ def restart(rig: Rig) -> None:
     _set_next_shape_id(rig.space, 0)
     for shape in range(rig.shape_count):
         _add_shape(rig.space, rig.shapes[shape])
+
+
+@kernel
+def move(rig: Rig, body: int) -> None:
+    """Put one body in its entry of `rig.poses`, and leave the rest of the space as it is."""
+    rig.cursor.used = np.int32(POSE_NUMBERS * body)
+    _set_pose(rig.bodies[body], rig.request_address)
 
 
 @kernel

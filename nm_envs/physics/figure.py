@@ -1,7 +1,8 @@
 """A stick figure of ten bodies, with a servo at each joint.
 
-Every body hangs from a joint on its parent. A figure is addressed by the numbers of its first
-body and first joint, so that a rig can hold more than one.
+Every body hangs from a joint on its parent. The feet are points, so a weak servo between the torso
+and the world stands in for ankles, and works only while a foot is on the ground. A figure is
+addressed by the number of its first body, so that a rig can hold more than one.
 """
 
 import math
@@ -17,6 +18,7 @@ from nm_envs.physics.bridge import (
     joint_impulse,
     point_on,
     put,
+    set_max_force,
     set_motor_rate,
 )
 from nm_render import palette
@@ -28,8 +30,9 @@ LIMB_RADIUS = 0.05  # m
 HEAD_RADIUS = 0.13  # m
 FOOT_FRICTION = 1.5
 LEAST_INERTIA = 0.25  # kg m^2; thin rods spin so easily that the solver cannot hold their joints
-SERVO_GAIN = 20.0  # rad/s for each radian from the target
-SERVO_SPEED = 7.0  # rad/s
+TORSO_INERTIA = 4.0  # kg m^2; with less, every swing of a leg twitches the torso
+SERVO_EASING = 0.5  # rad; a servo slows down within this of its target
+TOUCHING = 0.01  # m
 
 
 class Part(NamedTuple):
@@ -44,27 +47,29 @@ class Part(NamedTuple):
     rest: float
     high: float
     torque: float  # N m
+    speed: float  # rad/s
 
 
 TORSO, LEFT_THIGH, RIGHT_THIGH, LEFT_SHIN, RIGHT_SHIN = range(5)
 LEFT_ARM, RIGHT_ARM, LEFT_FOREARM, RIGHT_FOREARM, HEAD = range(5, 10)
 PARTS = (
-    Part("", TORSO, 0.0, -0.56, 12.0, 0.0, 0.0, 0.0, 0.0),
-    Part("left_hip", TORSO, -0.28, 0.44, 5.0, -0.8, 0.15, 1.4, 130.0),
-    Part("right_hip", TORSO, -0.28, 0.44, 5.0, -0.8, 0.15, 1.4, 130.0),
-    Part("left_knee", LEFT_THIGH, -0.22, 0.44, 4.0, -1.8, -0.3, -0.03, 130.0),
-    Part("right_knee", RIGHT_THIGH, -0.22, 0.44, 4.0, -1.8, -0.3, -0.03, 130.0),
-    Part("left_shoulder", TORSO, 0.24, 0.3, 2.0, -1.2, 0.0, 2.0, 30.0),
-    Part("right_shoulder", TORSO, 0.24, 0.3, 2.0, -1.2, 0.0, 2.0, 30.0),
-    Part("left_elbow", LEFT_ARM, -0.15, 0.28, 1.5, 0.03, 0.5, 2.2, 20.0),
-    Part("right_elbow", RIGHT_ARM, -0.15, 0.28, 1.5, 0.03, 0.5, 2.2, 20.0),
-    Part("neck", TORSO, 0.28, -0.32, 3.0, 0.0, 0.0, 0.0, 30.0),
+    Part("balance", TORSO, 0.0, -0.56, 12.0, 0.0, 0.0, 0.0, 60.0, 2.5),
+    Part("left_hip", TORSO, -0.28, 0.44, 5.0, -0.45, 0.15, 0.9, 130.0, 5.0),
+    Part("right_hip", TORSO, -0.28, 0.44, 5.0, -0.45, 0.15, 0.9, 130.0, 5.0),
+    Part("left_knee", LEFT_THIGH, -0.22, 0.44, 4.0, -1.2, -0.3, -0.05, 130.0, 5.0),
+    Part("right_knee", RIGHT_THIGH, -0.22, 0.44, 4.0, -1.2, -0.3, -0.05, 130.0, 5.0),
+    Part("left_shoulder", TORSO, 0.24, 0.3, 2.0, -1.0, 0.0, 2.0, 30.0, 7.0),
+    Part("right_shoulder", TORSO, 0.24, 0.3, 2.0, -1.0, 0.0, 2.0, 30.0, 7.0),
+    Part("left_elbow", LEFT_ARM, -0.15, 0.28, 1.5, 0.05, 0.5, 2.2, 20.0, 9.0),
+    Part("right_elbow", RIGHT_ARM, -0.15, 0.28, 1.5, 0.05, 0.5, 2.2, 20.0, 9.0),
+    Part("neck", TORSO, 0.28, -0.32, 3.0, 0.0, 0.0, 0.0, 30.0, 7.0),
 )
 BODIES = len(PARTS)
 CONTROLS = BODIES - 2  # control k moves body k + 1; the neck holds the head up by itself
+JOINTS = 2 * BODIES + 1  # a motor for each body, a pivot for each but the torso, two knee stops
 CONTROL_NAMES = tuple(part.joint for part in PARTS[1 : 1 + CONTROLS])
 # The same table by column, for kernels.
-_, PARENTS, MOUNTS, LENGTHS, _, LOWS, RESTS, HIGHS, TORQUES = map(
+_, PARENTS, MOUNTS, LENGTHS, _, LOWS, RESTS, HIGHS, TORQUES, SPEEDS = map(
     np.array, zip(*PARTS, strict=True)
 )
 
@@ -74,7 +79,9 @@ def add_figure(space: pymunk.Space, group: int) -> list[pymunk.Body]:
     bodies = [
         pymunk.Body(part.mass, max(LEAST_INERTIA, part.mass * part.length**2 / 8)) for part in PARTS
     ]
-    motors, pivots, stops = [], [], []
+    bodies[TORSO].moment = TORSO_INERTIA
+    motors = [pymunk.SimpleMotor(bodies[TORSO], space.static_body, 0)]
+    pivots, stops = [], []
     for body, part in zip(bodies[1:], PARTS[1:], strict=True):
         parent = bodies[part.parent]
         motor = pymunk.SimpleMotor(body, parent, 0)
@@ -145,22 +152,25 @@ def control_for(body: int, angle: float) -> float:
 
 
 @kernel
-def move_joints(rig: Rig, first: int, first_joint: int, controls: Singles) -> None:
+def move_joints(rig: Rig, first: int, controls: Singles, is_grounded: bool) -> None:
     """Turn each servo towards its target, more slowly as it gets near."""
-    for body in range(1, BODIES):
-        target = target_angle(body, controls[body - 1]) if body <= CONTROLS else 0.0
-        rate = SERVO_GAIN * (target - joint_angle(rig, first, body))
-        set_motor_rate(rig.joints[first_joint + body - 1], clip(rate, -SERVO_SPEED, SERVO_SPEED))
+    first_joint = first // BODIES * JOINTS
+    set_max_force(rig.joints[first_joint + TORSO], TORQUES[TORSO] * is_grounded)
+    for body in range(BODIES):
+        target = target_angle(body, controls[body - 1]) if TORSO < body < HEAD else 0.0
+        angle = rig.poses[first].angle if body == TORSO else joint_angle(rig, first, body)
+        rate = SPEEDS[body] * clip((target - angle) / SERVO_EASING, -1.0, 1.0)
+        set_motor_rate(rig.joints[first_joint + body], rate)
 
 
 @kernel
-def strain(rig: Rig, first_joint: int) -> float:
+def strain(rig: Rig, first: int) -> float:
     """The mean square of the servos' torques in the last substep, as shares of their limits."""
-    total = 0.0
-    for control in range(CONTROLS):
-        torque = joint_impulse(rig.joints[first_joint + control]) * rig.substeps / STEP_SECONDS
-        total += (torque / TORQUES[control + 1]) ** 2
-    return total / CONTROLS
+    first_joint, total = first // BODIES * JOINTS, 0.0
+    for body in range(BODIES):
+        torque = joint_impulse(rig.joints[first_joint + body]) * rig.substeps / STEP_SECONDS
+        total += (torque / TORQUES[body]) ** 2
+    return total / BODIES
 
 
 def figure_shapes(rig: Rig, first: int, colour: Colour) -> list[Shape]:
