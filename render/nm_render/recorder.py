@@ -50,7 +50,7 @@ def _write_gif(frames: Iterable[Frame], path: Path, fps: float, size: tuple[int,
 
     with path.open("wb") as file:
         file.writelines(GifImagePlugin.getheader(Image.new("P", size), info={"loop": 0})[0])
-        previous = None
+        previous, settings = None, {"disposal": 1, "include_color_table": True}
         for frame, delay in _delays(frames, fps):
             image = Image.fromarray(frame)
             change = ImageChops.difference(image, previous) if previous else None
@@ -60,7 +60,7 @@ def _write_gif(frames: Iterable[Frame], path: Path, fps: float, size: tuple[int,
             if change:
                 same = change.crop(area).point(lambda gap: 255 * bool(gap)).convert("L")
                 patch.paste(CLEAR, mask=same.point(lambda gap: 255 * (not gap)))
-            settings = {"transparency": CLEAR, "disposal": 1, "include_color_table": True}
+                settings["transparency"] = CLEAR
             file.writelines(
                 GifImagePlugin.getdata(patch, area[:2], duration=10 * delay, **settings)
             )

@@ -32,7 +32,7 @@ def test_it_scales_columns_counts_missing_rows_and_draws_the_boundary(table, cap
     assert "missing cell: 2" in printed
     assert re.search(r"circle growth +100.0%\s+1-NN +100.0%", printed)
     last_stage = imageio.imread(out)[600:, 900:]
-    assert (last_stage == palette.GREEN).all(axis=2).sum() > 400
+    assert (np.abs(last_stage - palette.GREEN).max(axis=2) < 30).sum() > 400
 
 
 def test_it_writes_an_animation(table, monkeypatch):

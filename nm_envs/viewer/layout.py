@@ -1,0 +1,121 @@
+"""Where everything goes on the viewer's page."""
+
+import textwrap
+from collections.abc import Sequence
+from functools import lru_cache
+
+from nm_envs.bench.interface import MASK
+from nm_envs.bench.policy import Policy
+from nm_envs.viewer.seat import Seat
+from nm_render import palette
+from nm_render.page import Page, Panel
+from nm_render.scene import FRAME_SIZE, Line, Scene, Shape, Text, box, shortened
+
+Hint = tuple[str, str]  # a key, and what it does
+
+WIDTH, HEIGHT = FRAME_SIZE
+WHITE = (255, 255, 255)
+GAP, HEADER, ROW, HINT_ROW = 12, 52, 18, 26  # pixels
+CELL, MOST_ROWS = 200, 12  # of named observations
+SEATS_ACROSS = 3
+LETTER = 7.2  # pixels; roughly the width of one in a hint
+
+
+def page(
+    seats: Sequence[Seat], sides: Sequence[Scene | None], status: str, hints: Sequence[Hint] = ()
+) -> Page:
+    """A card for each seat, above the keys. Each scene's panel is followed by its side's, if any.
+
+    A lone seat has its side picture on the right, and several have theirs underneath.
+    """
+    has_sides = any(side is not None for side in sides)
+    is_wide = has_sides and len(seats) == 1
+    width = 2 * WIDTH + GAP if is_wide else WIDTH
+    pictures = HEIGHT + (HEIGHT + GAP) * (has_sides and not is_wide)
+    columns = width // CELL
+    rows = min(-(-len(_shown_fields(seats[0])) // columns), MOST_ROWS)
+    height = HEADER + pictures + GAP + rows * ROW
+
+    panels: list[Panel] = []
+    shapes: list[Shape] = []
+    for index, (seat, side) in enumerate(zip(seats, sides, strict=True)):
+        row, column = divmod(index, SEATS_ACROSS)
+        left, top = GAP + column * (width + GAP), row * height
+        panels.append(Panel(seat.picture(), (left, top + HEADER)))
+        if side is not None:
+            across, down = (WIDTH + GAP, 0) if is_wide else (0, HEIGHT + GAP)
+            panels.append(Panel(side, (left + across, top + HEADER + down)))
+        shapes += _header(seat, left, top, status if index == 0 else "")
+        shapes += _readings(seat, left, top + HEADER + pictures + GAP + 4, columns, rows)
+    right, bottom = GAP + min(len(seats), SEATS_ACROSS) * (width + GAP), top + height + 6
+    keys, keys_height = _keys(hints, right, bottom)
+    return Page(panels, shapes + keys, (right, bottom + keys_height), WHITE)
+
+
+def policy_picture(policy: Policy | None) -> Scene | None:
+    """A policy's own picture, or else its description, if it has either."""
+    return None if policy is None else policy.scene() or _description(policy)
+
+
+@lru_cache(maxsize=16)
+def _description(policy: Policy) -> Scene | None:
+    lines = (policy.describe() or "").splitlines()[:20]
+    wrapped = [part for line in lines for part in textwrap.wrap(line[:2000], 72) or [""]]
+    shown = wrapped if len(wrapped) < 18 else [*wrapped[:16], "…"]
+    shapes = [Text((-284, 176 - 22 * row), line, align="left") for row, line in enumerate(shown)]
+    return Scene(shapes, (0, 0), WIDTH) if shapes else None
+
+
+def _header(seat: Seat, left: int, top: int, status: str) -> list[Shape]:
+    progress = f"step {seat.steps}    reward {seat.reward:.3g}    {seat.ending}"
+    return [
+        Text((left, top + 18), shortened(seat.title, 46), size=24, align="left"),
+        Text((left + WIDTH, top + 18), f"return {seat.total:.5g}", palette.BLUE, 24, "right"),
+        Text((left, top + 39), progress, palette.MUTED, 18, "left"),
+        Text((left + WIDTH, top + 39), status, palette.MUTED, 18, "right"),
+    ]
+
+
+def _shown_fields(seat: Seat) -> list[int]:
+    return [at for at, field in enumerate(seat.interface.fields) if not field.name.startswith(MASK)]
+
+
+def _readings(seat: Seat, left: int, top: int, columns: int, rows: int) -> list[Shape]:
+    """The named observations. If there is no room for all, those that are not 0 come first."""
+    fields, room = _shown_fields(seat), columns * rows
+    cells = []
+    if len(fields) > room:
+        cells = [(f"and {len(fields) - room + 1:,} more", "")]
+        fields = sorted(fields, key=lambda at: seat.observation[at] == 0)[: room - 1]
+    cells[:0] = [(seat.interface.fields[at].name, _figure(seat.observation[at])) for at in fields]
+    shapes: list[Shape] = []
+    for index, (name, value) in enumerate(cells):
+        x, y = left + CELL * (index // rows), top + ROW * (index % rows)
+        shapes += [
+            Text((x, y), shortened(name, 21), palette.MUTED, 17, "left"),
+            Text((x + CELL - 16, y), value, size=17, align="right"),
+        ]
+    return shapes
+
+
+def _figure(value: float) -> str:
+    return f"{value + 0:.2f}" if abs(value) < 1000 else f"{value:.3g}"
+
+
+def _keys(hints: Sequence[Hint], right: int, top: int) -> tuple[list[Shape], int]:
+    """Key caps with their meanings, in as many rows as they need; and the height of those."""
+    if not hints:
+        return [], 0
+    shapes: list[Shape] = [Line([(0, top), (right, top)], palette.FAINT)]
+    x, y = float(GAP), top + 4 + HINT_ROW // 2
+    for key, meaning in hints:
+        cap, words = LETTER * len(key) + 12, LETTER * len(meaning) + 18
+        if x + cap + words > right:
+            x, y = GAP, y + HINT_ROW
+        shapes += [
+            box(x, y - 10, x + cap, y + 9, palette.FAINT),
+            Text((x + cap / 2, y), key, size=18),
+            Text((x + cap + 5, y), meaning, palette.MUTED, 18, "left"),
+        ]
+        x += cap + words
+    return shapes, y + HINT_ROW // 2 + 4 - top
