@@ -1,0 +1,1 @@
+"""The baby: learns to talk by trying phrases and remembering what they draw."""

@@ -1,0 +1,1 @@
+"""The cluster network: clouds of neurons that learn along their cheapest paths."""

@@ -1,0 +1,1 @@
+"""ProbQA: learns which questions to ask, from nothing but played quizzes."""
