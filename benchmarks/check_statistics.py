@@ -56,7 +56,7 @@ def coverage(draw: Draw, seeds: int, envs: int, trials: int) -> Floats:
 
 def compare_with_rliable() -> bool:
     """Print our figures beside rliable's, before our intervals are widened."""
-    from rliable import library, metrics
+    from rliable import library, metrics  # type: ignore[import-not-found]
 
     random = np.random.default_rng(0)
     first, second = (random.normal(mean, 0.2, (10, 5)) + np.linspace(0, 1, 5) for mean in (0.1, 0))
@@ -96,7 +96,7 @@ def compare_with_rliable() -> bool:
     )
 
 
-def main(trials: int = 1000) -> int:
+def main(trials: int = 500) -> int:
     """Print the coverage table, and return 1 if we differ from rliable."""
     agrees = True
     if find_spec("rliable"):

@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import gymnasium as gym
+import numpy as np
+from numpy.typing import NDArray
 
 from nm_envs.bench.job import seed_global_generators
 from nm_envs.bench.kit import Kit
@@ -18,7 +21,7 @@ from nm_envs.bench.sources import EnvSource
 from nm_envs.bench.worker import Failure, heartbeat
 from nm_envs.core.env import SimulationEnv
 from nm_envs.errors import UsageError
-from nm_render.recorder import Frame, record
+from nm_render.recorder import record
 from nm_render.svg import svg
 
 SHORTEST_FILM, LONGEST_FILM = 6, 12  # seconds; short episodes follow one another
@@ -41,25 +44,31 @@ def make_exhibit(kit: Kit, showing: Showing) -> tuple[Exhibit, bytes | None]:
     key = showing.key
     agent, source = kit.open(f"agent {key.agent}"), kit.open(f"env {key.env}")
     seed_global_generators(key.seed)
-    film, problem, returns = None, "", list[float]()
+    film, words, picture, problems, returns = None, "", "", list[str](), list[float]()
+
+    @contextmanager
+    def trying() -> Iterator[None]:  # not everything can draw itself
+        try:
+            yield
+        except Exception as error:
+            problems.append(Failure.of(error).reason)
+
     with TemporaryDirectory() as folder:
         (path := Path(folder, "policy")).write_bytes(showing.policy)
-        policy = load_policy(path, type(agent.make()))
+        policy = load_policy(path, agent)
         if showing.is_filmed:
-            try:
+            with trying():
                 with _for_filming(source, key.seed) as env:
                     fps = env.metadata.get("render_fps") or FASTEST_FPS
                 frames = _frames(source, policy, showing, fps, returns)
                 record(frames, path := Path(folder, "film.mp4"), fps / _stride(fps))
                 film = path.read_bytes()
-            except Exception as error:  # not every environment can draw itself
-                problem = Failure.of(error).reason
-    with source.make(key.seed) as env:  # a picture shows the values of the policy's last call
-        policy.reset(0)
+    with trying(), source.make(key.seed) as env:
+        words = policy.describe() or ""
+        policy.reset(0)  # a picture shows the values of the policy's last call
         policy(env.reset(seed=int(episode_seeds(key.seed, showing.purpose, 0)))[0])
-    scene = policy.scene()
-    words, picture = policy.describe() or "", svg(scene) if scene else ""
-    return Exhibit(words, picture, showing.is_filmed, tuple(returns), problem), film
+        picture = svg(scene) if (scene := policy.scene()) else ""
+    return Exhibit(words, picture, showing.is_filmed, tuple(returns), "; ".join(problems)), film
 
 
 def _stride(fps: float) -> int:
@@ -68,7 +77,7 @@ def _stride(fps: float) -> int:
 
 def _frames(
     source: EnvSource, policy: Policy, showing: Showing, fps: float, returns: list[float]
-) -> Iterator[Frame]:
+) -> Iterator[NDArray[np.uint8]]:
     """Each episode is played to its end for `returns`, even if the film ends sooner."""
     tick = 0
     for episode in range(min(showing.episodes, MOST_EPISODES)):
@@ -106,13 +115,13 @@ def _for_filming(source: EnvSource, seed: int) -> gym.Env[Any, Any]:
         return env
 
 
-def _camera(env: gym.Env[Any, Any]) -> Callable[[], Frame]:
+def _camera(env: gym.Env[Any, Any]) -> Callable[[], NDArray[np.uint8]]:
     if isinstance(inner := env.unwrapped, SimulationEnv):
         from nm_render.canvas import pixels
 
         return lambda: pixels(inner.scene())
 
-    def camera() -> Frame:
+    def camera() -> NDArray[np.uint8]:
         frame: Any = env.render()
         if getattr(frame, "ndim", 0) != 3:
             raise UsageError("the environment renders no rgb_array")

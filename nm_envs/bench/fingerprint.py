@@ -7,6 +7,7 @@ libraries apart. What cannot, as in a notebook, is known by its bytecode and all
 import dis
 import inspect
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -25,6 +26,7 @@ from nm_envs.bench.modules import digest, is_installed, outline, source_digest, 
 SUITE = ("nm_envs", "nm_agents")  # followed even where they are installed
 DRAWING = "nm_render"  # no result depends on it
 LONGEST_PATH = 1024
+MEMBER = re.compile(r"([\w./\\]+):\w[\w./-]*")  # text that names a module, and something in it
 
 
 class Fingerprint:
@@ -149,11 +151,11 @@ class Fingerprint:
             return
         self._texts.add(text)
         self._add_file(Path(), text, PurePath())
+        if match := MEMBER.fullmatch(text):
+            self._add_module(re.sub(r"[/\\]", ".", match[1].removesuffix(".py")).lstrip("."))
         if (spec := gym.registry.get(text.rpartition(":")[2])) and spec.id not in self.specs:
             self.specs[spec.id] = spec
             self.digests[f"the registration of {spec.id}"] = self._digest(spec)
-            if ":" in text:
-                self._add_module(text.partition(":")[0])
 
     def _add_file(self, folder: Path, text: str, place: PurePath) -> None:
         path = os.path.expanduser(text)  # noqa: PTH111

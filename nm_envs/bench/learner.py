@@ -58,7 +58,12 @@ class Learner(Agent):
     def restore(cls, interface: Interface, state: dict[str, Any]) -> Policy:
         # It is made and set up as usual first, since a file cannot hold a defaultdict's default.
         signature = inspect.signature(cls)
-        options = {name: state[name] for name in signature.parameters if name in state}
+        options = {
+            name: state[name]
+            for name, parameter in signature.parameters.items()
+            if name in state
+            and (parameter.default is parameter.empty or not isinstance(state[name], dict))
+        }
         try:
             signature.bind(**options)
         except TypeError:

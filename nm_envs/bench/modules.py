@@ -6,6 +6,7 @@ import sys
 import sysconfig
 from collections.abc import Iterator
 from functools import lru_cache
+from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,8 +23,12 @@ class Outline(NamedTuple):
 def source_of(module: str) -> Path | None:
     """The `.py` file of a module, if it has one."""
     top, *parts = module.split(".")
-    specs = (finder.find_spec(top, None) for finder in sys.meta_path)  # as a new process would
-    if not top or (spec := next(filter(None, specs), None)) is None:
+    if not top:
+        return None
+    # As a new worker would find it, whatever this process has loaded.
+    specs = (finder.find_spec(top, None) for finder in sys.meta_path)
+    spec = next(filter(None, specs), None) or PathFinder.find_spec(top, [str(Path.cwd())])
+    if spec is None:
         return None
     if parts:
         stems = [Path(folder, *parts) for folder in spec.submodule_search_locations or ()]
@@ -57,7 +62,7 @@ def outline(module: str, path: Path) -> Outline:
 
 @lru_cache(1024)
 def _outline(source: bytes, package: str) -> Outline:
-    imports, texts = set(), set()
+    imports, texts = set[str](), set[str]()
     try:
         tree = ast.parse(source)
     except SyntaxError:  # importing it will say so

@@ -10,9 +10,10 @@ from nm_envs.errors import UsageError
 LONGEST_NAME = 10_000  # characters
 WORDS = {"true": True, "false": False, "none": None}
 NUMBER = re.compile(r"[-+]?(\d[\d_]*\.?\d*|\.\d+)(e[-+]?\d{1,3})?", re.IGNORECASE)
-_ATOM = r"""\s*"[^"]*"\s*|\s*'[^']*'\s*"""
-OPTION = re.compile(rf"""\s*([\w-]+)\s*=({_ATOM}|\s*\[(?:"[^"]*"|[^\]"])*\]\s*|[^,]*)(?:,|$)""")
-ITEM = re.compile(rf"(?:^|,)({_ATOM}|[^,]*)")
+_QUOTED = r"""\s*"[^"]*"\s*|\s*'[^']*'\s*"""
+_ITEM = rf"(?>{_QUOTED}|[^,\]]*)"
+OPTION = re.compile(rf"\s*([\w-]+)\s*=({_QUOTED}|\s*\[{_ITEM}(?:,{_ITEM})*\]\s*|[^,]*)(?:,|$)")
+ITEM = re.compile(rf"(?:^|,)({_ITEM})")
 
 
 def parse_name(text: str) -> tuple[str, dict[str, Any]]:
@@ -35,7 +36,7 @@ def parse_name(text: str) -> tuple[str, dict[str, Any]]:
 
 def _value(text: str) -> Any:
     if text.startswith("[") and text.endswith("]"):
-        inside = text[1:-1].strip()
+        inside = text[1:-1].strip().removesuffix(",")
         return [_atom(item.strip()) for item in ITEM.findall(inside)] if inside else []
     return _atom(text)
 

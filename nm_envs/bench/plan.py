@@ -1,7 +1,8 @@
 """From what a user asks for to a list of runs, with every name and number checked."""
 
 import shlex
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from itertools import count
@@ -12,7 +13,7 @@ from nm_envs.bench.fingerprint import Fingerprint
 from nm_envs.bench.judge import MOST_EPISODES
 from nm_envs.bench.kit import Kit
 from nm_envs.bench.meter import Budget
-from nm_envs.bench.record import RunKey, safe_name
+from nm_envs.bench.record import ANCHORS, RunKey, safe_name
 from nm_envs.bench.results import SHARED, Settings
 from nm_envs.bench.run import DEFAULT_STEPS
 from nm_envs.bench.sources import EnvSource, callable_name, env_source, load_plugged_environments
@@ -24,6 +25,7 @@ from nm_envs.registry import environments
 
 HARNESS = ("nm_envs.bench.run", "nm_envs.bench.learner")  # code that any result may depend on
 MOST_RUNS = 10**6
+FOREIGN_MICROSECONDS = 10  # a guess at a step's time
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,15 +60,20 @@ class Plan:
         self.request = request
         self.command = _command(request, envs, agents)
         self.budgets: dict[str, Budget] = {}
+        self._lengths: dict[str, float] = {}  # of a run, roughly, by environment
         self.kit = Kit(is_remote)
         self.settings: Settings = {SHARED: {"tuning": request.tuning}}
         for label, env in envs.items():
             self._add_env(label, env_source(env), suite)
         for label, agent in agents.items():
             self._add_agent(label, agent_source(agent))
-        # Seed by seed: an interrupted benchmark then has some of everything, and at the start
-        # each worker has other kernels to compile.
-        self.keys = [RunKey(e, a, seed) for seed in range(seeds) for a in agents for e in envs]
+        # Seed by seed, so that an interrupted benchmark has some of everything. In the first,
+        # each worker has other kernels to compile; after it, short runs come last and fill gaps.
+        pairs = [(env, agent) for agent in agents for env in envs]
+        by_length = sorted(pairs, key=lambda at: (at[1] in ANCHORS, -self._lengths.get(at[0], 0)))
+        self.keys = [
+            RunKey(*pair, seed) for seed in range(seeds) for pair in (by_length if seed else pairs)
+        ]
 
     def _add_env(self, label: str, source: EnvSource, suite: Suite) -> None:
         steps, cpu_seconds = self.request.steps, self.request.cpu_seconds
@@ -77,29 +84,29 @@ class Plan:
         self.budgets[label] = budget = Budget(steps, cpu_seconds)
         fingerprint = Fingerprint(source.maker, source.options, HARNESS)
         self.kit.add(f"env {label}", source, fingerprint)
-        _try_out(lambda: _make_twice(source))
+        with _trying_out(), source.make():  # and again, to catch a factory that has only one
+            simulation = Stage(source, 0).simulation
+            pace = simulation.step_microseconds if simulation else FOREIGN_MICROSECONDS
+            self._lengths[label] = pace * (steps or 0)
         judging = {"episodes": self.request.episodes, "reference_return": source.reference_return}
         self.settings[f"env {label}"] = vars(budget) | judging | fingerprint.digests
 
     def _add_agent(self, label: str, source: AgentSource) -> None:
         fingerprint = Fingerprint(source.factory, source.options)
         self.kit.add(f"agent {label}", source, fingerprint)
-        _try_out(source.make)
+        with _trying_out():
+            source.make()
         self.settings[f"agent {label}"] = dict(fingerprint.digests)
 
 
-def _try_out(make: Callable[[], object]) -> None:
+@contextmanager
+def _trying_out() -> Iterator[None]:
     """Refuse a wrong option now. Any other trouble is for the runs to meet, and to record."""
     try:
-        make()
+        yield
     except Exception as error:
         if isinstance(error, UsageError) and not isinstance(error, UnsupportedError):
             raise
-
-
-def _make_twice(source: EnvSource) -> None:
-    with source.make():  # a factory that keeps handing out the same environment is refused
-        Stage(source, 0)
 
 
 def _members(suite: Suite) -> tuple[Iterable[str], Iterable[str]]:

@@ -121,11 +121,11 @@ class Pool:
             for index, item in enumerate(items)
         }
         try:
-            for future in distributed.as_completed(futures):
+            for future in distributed.as_completed(futures, loop=self._client.loop):
                 try:
                     outcome = pickle.loads(future.result())
                 except Exception as error:  # Dask has tried other workers already
-                    if self._client.status != "running":
+                    if future.cancelled() or self._client.status != "running":
                         raise UsageError(f"lost the scheduler at {self._scheduler}") from error
                     outcome = Failure.of(error)
                 yield futures.pop(future), outcome

@@ -20,7 +20,7 @@ Settings = dict[str, dict[str, Any]]
 
 FORMAT, VERSION = "nm-envs results", 1
 MANIFEST, SHARED = "bench.json", "benchmark"
-OUTPUTS = ("runs", "policies", "exhibits", "figures", "results.csv", "curves.csv", "report.html")
+OUTPUTS = ("records", "policies", "exhibits", "figures", "results.csv", "curves.csv", "report.html")
 LARGEST_FILE = 2**26  # bytes
 
 
@@ -39,7 +39,7 @@ class Results:
                 )
             return
         self.settings, self.commands = _read(folder / MANIFEST, _parse_manifest)
-        for path in (folder / "runs").glob("[!.]*.json"):
+        for path in (folder / "records").glob("[!.]*.json"):
             record = _read(path, Record.from_json, "; delete it to have that run done again")
             if not set(topics(record.key)) <= self.settings.keys():
                 raise UsageError(f"{path} is not a run of the benchmark in {folder / MANIFEST}")
@@ -93,7 +93,7 @@ class Results:
         manifest = {"format": FORMAT, "version": VERSION}
         manifest |= {"commands": self.commands, "settings": self.settings}
         write_atomically(self.folder / MANIFEST, json.dumps(manifest, indent=1) + "\n")
-        for name in ("runs", "policies", "exhibits"):
+        for name in ("records", "policies", "exhibits"):
             (self.folder / name).mkdir(exist_ok=True)
 
     def add(self, record: Record, policy: bytes | None = None) -> None:
@@ -102,7 +102,7 @@ class Results:
             path.unlink(missing_ok=True)  # of an earlier run, whose record was deleted
         if policy is not None and (name := policy_name(record)):
             write_atomically(self.folder / name, policy)
-        write_atomically(self.folder / "runs" / f"{record.key.stem}.json", record.to_json())
+        write_atomically(self.folder / "records" / f"{record.key.stem}.json", record.to_json())
         self.records[record.key] = record
 
     def policy(self, record: Record) -> bytes | None:

@@ -86,7 +86,7 @@ def callable_name(factory: Callable[..., Any]) -> str:
     """A name for a class or a factory that is the same in every process."""
     if not isinstance(factory, partial):
         return str(getattr(factory, "__name__", type(factory).__name__))
-    plain = str | int | float | list | tuple | None
+    plain = str, int, float, list, tuple, type(None)
     options = {name: value for name, value in factory.keywords.items() if isinstance(value, plain)}
     words = [callable_name(factory.func), *(word for word in factory.args if isinstance(word, str))]
     return write_name(" ".join(words), options)

@@ -122,7 +122,7 @@ class Worker:
             if self._process is None:
                 handle, self._trace = tempfile.mkstemp(prefix="nm-envs-trace-")
                 self._last_words = os.fdopen(handle, errors="replace")
-                paths = map(os.path.abspath, sys.path)
+                paths = [*map(os.path.abspath, sys.path), self._folder or os.getcwd()]  # noqa: PTH109
                 self._process = subprocess.Popen(
                     [sys.executable, "-c", BOOTSTRAP, self._trace, *paths],
                     stdin=subprocess.PIPE,
