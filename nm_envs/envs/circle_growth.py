@@ -19,6 +19,7 @@ from nm_envs.envs.circle_picture import (
     disc_shapes,
     framed,
     legend,
+    ring,
 )
 from nm_envs.envs.circle_rules import FIELDS, MIXED, MOST_HIDDEN, NEAR, TABLE, WIDE, Growth, World
 from nm_envs.errors import UsageError, unknown
@@ -127,7 +128,7 @@ class CircleGrowth(Simulation):
             neighbours = points[around["neighbours"][lane.asked, :NEAR]].tolist()
             inside += [Line([centre, neighbour], palette.INK) for neighbour in neighbours]
             marked, meaning = around["rate"] < 0.5, "held back"
-        inside += [Circle(point, 0.022, palette.RED, 0.004) for point in points[marked].tolist()]
+        inside += map(ring, points[marked].tolist())
         return framed(inside, self._panel(lane, meaning))
 
     def _panel(self, lane: Growth, ring_means: str) -> list[Shape]:
@@ -137,7 +138,7 @@ class CircleGrowth(Simulation):
             Text((PANEL, 0.92), f"tick {lane.ticks}", palette.MUTED, align="left"),
             Text((PANEL, 0.8), f"{lane.accuracy:.1f}% right", size=28, align="left"),
             Text((PANEL, 0.72), f"1-NN: {lane.first_accuracy:.1f}%", palette.MUTED, align="left"),
-            Circle((PANEL + 0.015, 0.6), 0.02, palette.RED, 0.004),
+            ring((PANEL + 0.015, 0.6)),
             Text((PANEL + 0.045, 0.6), ring_means, align="left"),
             Circle((PANEL + 0.015, 0.53), 0.008, palette.GREEN),
             Text((PANEL + 0.045, 0.53), "contact", align="left"),

@@ -7,7 +7,7 @@ import numpy as np
 from nm_envs.core.kernel import Floats, Ints
 from nm_render import palette
 from nm_render.palette import Colour, blend
-from nm_render.scene import Circle, Line, Scene, Shape, Text, box, shortened
+from nm_render.scene import Circle, Line, Point, Scene, Shape, Text, box, shortened
 
 HUES = (  # green is the boundary's
     palette.BLUE,
@@ -42,6 +42,11 @@ def disc_shapes(points: Floats, colours: Ints, radii: Floats, contacts: Floats) 
         *(Circle(point, 0.65 * dot, palette.GREEN) for point in contacts.tolist()),
         *(Circle(centre, dot, strong[colour]) for centre, colour, _ in discs),
     ]
+
+
+def ring(centre: Point) -> Circle:
+    """The mark on a disc that is held back or wrongly labelled."""
+    return Circle(centre, 0.022, palette.RED, 0.004)
 
 
 def boundary_lines(distances: Callable[[Floats], Floats]) -> list[Line]:

@@ -1,5 +1,6 @@
 """Controls for any environment whose action is one discrete choice."""
 
+from collections import deque
 from collections.abc import Sequence
 
 import numpy as np
@@ -26,7 +27,9 @@ ARROWS = {2: ("left", "right"), 3: ("left", "down", "right"), 4: ("left", "down"
 class Chooser(Controls):
     """Controls for one discrete choice."""
 
-    chosen: int | None = None
+    def __init__(self, seat: Seat) -> None:
+        super().__init__(seat)
+        self.chosen: deque[int] = deque()  # a slow frame may bring several
 
     def open_choices(self) -> list[int]:
         """The choices that the observation's mask allows."""
@@ -35,8 +38,7 @@ class Chooser(Controls):
         return np.flatnonzero(is_open).tolist()
 
     def action(self) -> Singles | None:
-        chosen, self.chosen = self.chosen, None
-        return None if chosen is None else np.array([chosen], np.float32)
+        return np.array([self.chosen.popleft()], np.float32) if self.chosen else None
 
 
 class Buttons(Chooser):
@@ -46,14 +48,14 @@ class Buttons(Chooser):
         super().__init__(seat)
         count = seat.interface.choices
         self._arrows = ARROWS.get(count, ())
-        self.hints = [(f"0-{count - 1}", "act; hold to repeat"), ("click", "act")]
+        self.hints = [("digits", "act; hold to repeat"), ("click", "act")]
 
     def read(self, gesture: Gesture) -> None:
         choices = self.open_choices()
-        for line, choice in enumerate(choices):
-            is_pressed = any(key in gesture.keys.pressed for key in self._keys(choice))
-            if is_pressed or line in map(line_at, gesture.side_clicks):
-                self.chosen = choice
+        by_key = {key: choice for choice in choices for key in self._keys(choice)}
+        self.chosen += (by_key[key] for key in gesture.keys.pressed if key in by_key)
+        lines = map(line_at, gesture.side_clicks)
+        self.chosen += (choices[line] for line in lines if line is not None and line < len(choices))
 
     def side(self) -> Scene:
         name, first = self.seat.interface.controls[0][:2]
@@ -96,7 +98,8 @@ class Menu(Chooser):
         picks = [first + line for line in map(line_at, gesture.side_clicks) if line is not None]
         for pick in picks + [self._selected] * ("return" in keys.pressed):
             if pick < len(self._matches):
-                self.chosen, self._search = self._matches[pick], ""
+                self.chosen.append(self._matches[pick])
+                self._search = ""
 
     def side(self) -> Scene:
         first = self._selected // LINES * LINES
@@ -128,7 +131,8 @@ class Keypad(Chooser):
     def read(self, gesture: Gesture) -> None:
         self._digits = "".join(filter(str.isdecimal, _edited(self._digits, gesture.keys)))[:9]
         if "return" in gesture.keys.pressed and self._is_valid():
-            self.chosen, self._digits = int(self._digits) - self._low, ""
+            self.chosen.append(int(self._digits) - self._low)
+            self._digits = ""
 
     def side(self) -> Scene:
         colour = palette.INK if self._is_valid() or not self._digits else palette.RED

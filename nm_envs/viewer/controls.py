@@ -46,9 +46,9 @@ class Controls(ABC):
         """The picture beside the scene, if these controls have one."""
         return None
 
-    def marks(self) -> list[Shape]:
-        """Shapes to draw over the scene."""
-        return []
+    def picture(self, scene: Scene) -> Scene:
+        """The environment's scene, with whatever these controls add to it."""
+        return scene
 
 
 def panel(title: str, shapes: Sequence[Shape]) -> Scene:

@@ -17,6 +17,9 @@ class Game:
     def __init__(self, seat: Seat, seed: int) -> None:
         self.seat, self._pace = seat, Pace(seat.fps)
         self._restart(seed)
+        if self.controls.is_live:
+            self.controls.action()  # compiles what it needs now, and not in the first step
+            self._restart(seed)
         self.page()
 
     def update(self, given: Input) -> None:
@@ -54,9 +57,8 @@ class Game:
             [self.seat], [controls.side()], f"seed {self.seed}    {state}".strip(), hints
         )
         scene, *sides = self._panels = page.panels
-        if isinstance(picture := scene.picture, Scene):
-            marked = picture._replace(shapes=[*picture.shapes, *controls.marks()])
-            scene = scene._replace(picture=marked)
+        if isinstance(scene.picture, Scene):
+            scene = scene._replace(picture=controls.picture(scene.picture))
         return page._replace(panels=[scene, *sides])
 
     def _restart(self, seed: int) -> None:

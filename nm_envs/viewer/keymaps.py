@@ -1,16 +1,19 @@
 """The controls of each environment. One that is not listed gets those that its actions suggest."""
 
-import math
+from functools import lru_cache
 
 import numpy as np
 
+from nm_envs.core.env import SimulationEnv
 from nm_envs.core.kernel import Floats, Singles
+from nm_envs.envs.car_drive import CarDrive
+from nm_envs.envs.circle_picture import ring
+from nm_envs.viewer.bodies import Gloves, Pedals, Strides
 from nm_envs.viewer.choosers import MOST_BUTTONS, Buttons, Keypad, Menu
 from nm_envs.viewer.controls import Controls, Gesture
 from nm_envs.viewer.seat import Seat
 from nm_envs.viewer.sliders import Levers, Sliders
-from nm_render import palette
-from nm_render.scene import Circle, Shape
+from nm_render.scene import Scene
 
 LIVE_FPS = 10  # an environment that shows fewer steps a second than this is played in turns
 
@@ -23,7 +26,7 @@ class NumberLine(Keypad):
     def read(self, gesture: Gesture) -> None:
         super().read(gesture)
         for share, _ in gesture.scene_clicks:
-            self.chosen = round(min(max(share, 0), 1) * (self.seat.interface.choices - 1))
+            self.chosen.append(round(min(max(share, 0), 1) * (self.seat.interface.choices - 1)))
 
 
 class Questions(Menu):
@@ -69,41 +72,43 @@ class Discs(Controls):
             return None
         return np.array([-1 if self._is_held[lane.asked] else 0], np.float32)
 
-    def marks(self) -> list[Shape]:
+    def picture(self, scene: Scene) -> Scene:
         centres = self._centres()[self._is_held].tolist() if not self.seat.ending else []
-        return [Circle(centre, 0.022, palette.RED, 0.004) for centre in centres]
+        return scene._replace(shapes=[*scene.shapes, *map(ring, centres)])
 
     def _centres(self) -> Floats:
         discs = self.seat.native.lane.dish.discs[: len(self._is_held)]
         return np.column_stack([discs["x"], discs["y"]])
 
 
-class Strides(Controls):
-    """StickWalk: the person gives the rhythm, leg by leg, and the reference moves the joints."""
+class Workshop(Sliders):
+    """CarDesign: while the sliders differ from the last race, the scene shows the new car."""
 
-    STEP = math.tau / 45  # of the beat, which turns once in 0.9 s
-    is_live = True
-    hints = (("left", "stride with the left leg"), ("right", "with the right; keep a brisk rhythm"))
+    hints = (*Sliders.hints[:-1], ("enter", "race"))
 
     def __init__(self, seat: Seat) -> None:
         super().__init__(seat)
-        self._gait = seat.stage.reference()
-        self._beat, self._strides = 0.0, 0  # the right leg swings in the first half of a turn
+        self._raced = self.row()
 
-    def read(self, gesture: Gesture) -> None:
-        for key in gesture.keys.pressed:
-            if key in ("left", "right") and self._strides == 0:
-                self._strides = int(key == "left")
-                self._beat = math.pi * self._strides
-            is_next = key == ("right", "left")[self._strides % 2]
-            self._strides += is_next and self._beat >= math.pi * (self._strides - 1)
+    def action(self) -> Singles | None:
+        design = super().action()
+        self._raced = self._raced if design is None else design
+        return design
 
-    def action(self) -> Singles:
-        self._beat = min(self._beat + self.STEP, math.pi * self._strides)
-        observation = self.seat.observation.copy()
-        observation[self.seat.places["beat_sin"]] = math.sin(self._beat)
-        observation[self.seat.places["beat_cos"]] = math.cos(self._beat)
-        return np.asarray(self._gait(observation))
+    def picture(self, scene: Scene) -> Scene:
+        if np.array_equal(self.row(), self._raced):
+            return scene
+        parked = _parked(tuple(self.row().tolist()))
+        return parked._replace(
+            caption=f"{scene.caption}    next car:", centre=(0, 1), width=scene.width
+        )
+
+
+@lru_cache(maxsize=1)
+def _parked(design: tuple[float, ...]) -> Scene:
+    env = SimulationEnv(CarDrive, design=design)
+    env.reset(seed=0)
+    return env.scene()
 
 
 OWN_CONTROLS: dict[str, type[Controls]] = {
@@ -111,7 +116,10 @@ OWN_CONTROLS: dict[str, type[Controls]] = {
     "TwentyQuestions": Questions,
     "ChatBaby": Phrases,
     "CircleGrowth": Discs,
+    "CarDrive": Pedals,
+    "CarDesign": Workshop,
     "StickWalk": Strides,
+    "StickFight": Gloves,
 }
 
 

@@ -70,7 +70,7 @@ def _header(seat: Seat, left: int, top: int, status: str) -> list[Shape]:
     progress = f"step {seat.steps}    reward {seat.reward:.3g}    {seat.ending}"
     return [
         Text((left, top + 18), shortened(seat.title, 46), size=24, align="left"),
-        Text((left + WIDTH, top + 18), f"return {seat.total:.5g}", palette.BLUE, 24, "right"),
+        Text((left + WIDTH, top + 18), f"return {seat.total:.4g}", palette.BLUE, 24, "right"),
         Text((left, top + 39), progress, palette.MUTED, 18, "left"),
         Text((left + WIDTH, top + 39), status, palette.MUTED, 18, "right"),
     ]
@@ -99,7 +99,7 @@ def _readings(seat: Seat, left: int, top: int, columns: int, rows: int) -> list[
 
 
 def _figure(value: float) -> str:
-    return f"{value + 0:.2f}" if abs(value) < 1000 else f"{value:.3g}"
+    return f"{value:z.2f}" if abs(value) < 1000 else f"{value:.3g}"
 
 
 def _keys(hints: Sequence[Hint], right: int, top: int) -> tuple[list[Shape], int]:

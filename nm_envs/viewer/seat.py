@@ -28,6 +28,9 @@ class Seat:
         self.env = _drawable(stage)
         self.fps: float = self.env.metadata.get("render_fps") or USUAL_FPS
         self.restart(0)
+        if isinstance(self.native, SimulationEnv):  # compile now, or the window would freeze
+            self.step(np.zeros(len(self.interface.controls), np.float32))
+            self.restart(0)
 
     @property
     def native(self) -> Any:
@@ -42,6 +45,7 @@ class Seat:
         """Begin the episode that has this seed."""
         self.steps, self.reward, self.total, self.ending = 0, 0.0, 0.0, ""
         if self.policy is not None:
+            self.policy.scene()  # a policy may keep its values only once it has been looked at
             self.policy.reset(seed)
         self._meet(self.env.reset(seed=seed)[0])
 

@@ -86,7 +86,7 @@ class Sliders(Controls):
                 Text((20, y), shortened(self.names[at], 24), align="left"),
                 Line([(TRACK[0], y), (TRACK[1], y)], palette.FAINT, 5),
                 Circle((x, y), 7, colour),
-                Text((WIDTH - 20, y), f"{setting[at] + 0:.2f}", palette.MUTED, 20, "right"),
+                Text((WIDTH - 20, y), f"{setting[at]:z.2f}", palette.MUTED, 20, "right"),
             ]
         return panel("Your action", shapes)
 
