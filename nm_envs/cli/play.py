@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from nm_envs.cli.arguments import ENV_HELP, PolicyAgent
+from nm_envs.errors import UsageError
 from nm_envs.viewer import need_display
 
 
@@ -21,7 +22,7 @@ def play(
     seed: Annotated[int, typer.Option(help="Fixes the first episode.")] = 0,
 ) -> None:
     """Play an environment yourself, by keyboard or mouse."""
-    from nm_envs.bench.policy_file import load_policy
+    from nm_envs.bench.policy_file import read_policy_file
     from nm_envs.bench.seeds import LARGEST_SEED
     from nm_envs.bench.sources import env_source
     from nm_envs.bench.stage import Stage
@@ -31,9 +32,13 @@ def play(
     from nm_envs.viewer.seat import Seat
 
     source = env_source(env)
-    if policy is not None:
-        source = replace(source, options=source.options | {"opponent": load_policy(policy, agent)})
     stage = Stage(source, whole_number("seed", seed, 0, LARGEST_SEED))
+    if policy is not None:
+        if not hasattr(stage.simulation, "opponent"):
+            raise UsageError(f"{env} has no opponent; to see the policy play, use `nm-envs watch`")
+        file = read_policy_file(policy, agent)
+        file.stage(source)  # refuses a policy with other spaces
+        stage = Stage(replace(source, options=source.options | {"opponent": file.policy}), seed)
     need_display("`nm-envs watch ENV --record FILE.gif` to see a policy play")
     with closing(Seat("you" if policy is None else f"you against {policy}", stage)) as seat:
         game = Game(seat, seed)

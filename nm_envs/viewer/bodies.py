@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from nm_envs.core.kernel import Singles
-from nm_envs.envs.stick_fight.boxer import GUARD_ELBOW, GUARD_SHOULDER, Boxer
+from nm_envs.envs.stick_fight.boxer import Boxer
 from nm_envs.physics.figure import LEFT_ARM, LEFT_FOREARM, control_for
 from nm_envs.physics.senses import BEAT_STEPS
 from nm_envs.viewer.controls import Controls, Gesture
@@ -72,7 +72,8 @@ class Gloves(Held):
     """StickFight: the person moves and punches, and the reference's footwork keeps the balance."""
 
     PUNCH_STEPS = 14  # for which a tap keeps an arm out
-    LOW_SHOULDER, HIGH_GUARD = 0.9, (1.2, 1.5)  # rad; for a blow to the body; shoulder and elbow
+    GUARD, HIGH_GUARD = (0.5, 1.9), (1.2, 1.5)  # rad; of the shoulder and the elbow
+    PUNCH, LOW_PUNCH = (1.4, 0.05), (0.9, 0.05)
     hints = (
         ("left right", "move (you are blue)"),
         ("a s", "punch with each hand"),
@@ -82,7 +83,7 @@ class Gloves(Held):
 
     def __init__(self, seat: Seat) -> None:
         super().__init__(seat)
-        self._footwork, self._boxer = seat.stage.reference(), Boxer()
+        self._footwork = seat.stage.reference()
         self._out_until = [0, 0]  # by hand
 
     def read(self, gesture: Gesture) -> None:
@@ -92,14 +93,14 @@ class Gloves(Held):
         super().read(gesture)
 
     def action(self) -> Singles:
-        boxer, observation = self._boxer, self.seat.observation.copy()
+        observation = self.seat.observation.copy()
         # The reference walks towards a foe that is too far, and away from one that is too near.
-        observation[self.seat.places["distance"]] = boxer.distance + self.axis("left", "right")
+        observation[self.seat.places["distance"]] = Boxer().distance + self.axis("left", "right")
         action: Singles = self._footwork(observation)
-        aim = self.LOW_SHOULDER if "down" in self.held else boxer.punch_shoulder
-        guard = self.HIGH_GUARD if "up" in self.held else (GUARD_SHOULDER, GUARD_ELBOW)
+        punch = self.LOW_PUNCH if "down" in self.held else self.PUNCH
+        guard = self.HIGH_GUARD if "up" in self.held else self.GUARD
         for hand, until in enumerate(self._out_until):
-            angles = (aim, boxer.punch_elbow) if self.seat.steps < until else guard
+            angles = punch if self.seat.steps < until else guard
             for body, angle in zip((LEFT_ARM + hand, LEFT_FOREARM + hand), angles, strict=True):
                 action[body - 1] = control_for(body, angle)
         return action

@@ -54,7 +54,10 @@ def page(
 
 def policy_picture(policy: Policy | None) -> Scene | None:
     """A policy's own picture, or else its description, if it has either."""
-    return None if policy is None else policy.scene() or _description(policy)
+    if policy is None:
+        return None
+    scene = policy.scene()
+    return scene if scene and scene.shapes else _description(policy) or scene
 
 
 @lru_cache(maxsize=16)
@@ -67,10 +70,16 @@ def _description(policy: Policy) -> Scene | None:
 
 
 def _header(seat: Seat, left: int, top: int, status: str) -> list[Shape]:
-    progress = f"step {seat.steps}    reward {seat.reward:.3g}    {seat.ending}"
+    progress = f"step {seat.steps}    reward {round(seat.reward, 4):z.4g}    {seat.ending}"
     return [
         Text((left, top + 18), shortened(seat.title, 46), size=24, align="left"),
-        Text((left + WIDTH, top + 18), f"return {seat.total:.4g}", palette.BLUE, 24, "right"),
+        Text(
+            (left + WIDTH, top + 18),
+            f"return {round(seat.total, 3):z.5g}",
+            palette.BLUE,
+            24,
+            "right",
+        ),
         Text((left, top + 39), progress, palette.MUTED, 18, "left"),
         Text((left + WIDTH, top + 39), status, palette.MUTED, 18, "right"),
     ]

@@ -17,7 +17,8 @@ from nm_render.scene import FRAME_SIZE, Circle, Line, Point, Polygon, Scene, Sha
 
 MARGIN = 12  # pixels around the caption
 ANCHORS = {"left": "midleft", "centre": "center", "right": "midright"}
-THIN = 4.0  # pixels; a line under this width is drawn as a bundle of hairlines
+INSET = 0.3  # pixels by which a fill stays inside its outline
+THIN = 4.0  # pixels; a line under this width needs no round ends
 LONGEST_TEXT = 300  # letters; more cannot fit, and would only take memory
 UNPRINTABLE = dict.fromkeys([*range(32), *range(0xD800, 0xE000)], " ")
 
@@ -81,8 +82,7 @@ def _draw_shapes(
         match shape:
             case Circle(centre, radius, colour, outline) if radius > 0:
                 thickness = max(1, round(outline * scale)) if outline else 0
-                size = max(float(radius) * scale, 1.0)
-                pygame.draw.aacircle(surface, colour, *place([centre]), size, thickness)
+                _disc(surface, colour, place([centre])[0], float(radius) * scale, thickness)
             case Polygon(points, colour) if len(points) > 2:
                 _fill(surface, colour, place(points))
             case Line(points, colour, thickness) if len(points) > 1:
@@ -93,29 +93,76 @@ def _draw_shapes(
 
 
 def _fill(surface: pygame.Surface, colour: Colour, points: list[Point]) -> None:
-    # pygame fills whole pixels only; the smooth outline covers the steps that this leaves.
-    pygame.draw.polygon(surface, colour, [(round(x), round(y)) for x, y in points])
+    if len(points) == 4 and _is_upright(*points):
+        (left, right), (top, bottom) = (
+            sorted(map(round, axis)) for axis in zip(*points[::2], strict=True)
+        )
+        surface.fill(colour, surface.get_rect().clip(left, top, right - left + 1, bottom - top + 1))
+        return
+    # pygame fills whole pixels only, so the fill stays a little inside a smooth outline.
+    befores, afters = [points[-1], *points[:-1]], [*points[1:], points[0]]
+    area = sum(
+        x * next_y - y * next_x for (x, y), (next_x, next_y) in zip(points, afters, strict=True)
+    )
+    inset = math.copysign(INSET, area)
+    inner = []
+    for before, (x, y), after in zip(befores, points, afters, strict=True):
+        (across, down), (next_across, next_down) = _normal(before, (x, y)), _normal((x, y), after)
+        mitre = inset / max(1 + across * next_across + down * next_down, 0.5)
+        inner.append(
+            (round(x + mitre * (across + next_across)), round(y + mitre * (down + next_down)))
+        )
+    pygame.draw.polygon(surface, colour, inner)
     pygame.draw.aalines(surface, colour, True, points)
+
+
+def _is_upright(first: Point, second: Point, third: Point, fourth: Point) -> bool:
+    """Whether these are the corners of a `box`, which is sharper and faster without an outline."""
+    return second == (third[0], first[1]) and fourth == (first[0], third[1])
+
+
+def _disc(
+    surface: pygame.Surface, colour: Colour, centre: Point, radius: float, ring: int = 0
+) -> None:
+    # pygame would cut off the fractions, and so shift every disc against the lines that it joins.
+    middle = round(centre[0]), round(centre[1])
+    pygame.draw.aacircle(surface, colour, middle, max(round(radius), 1), ring)
 
 
 def _stroke(surface: pygame.Surface, colour: Colour, points: list[Point], width: float) -> None:
     if width <= 1.25:
         pygame.draw.aalines(surface, colour, False, points)
-    elif width < THIN:
-        befores, afters = [points[0], *points[:-1]], [*points[1:], points[-1]]
-        normals = list(map(_normal, befores, afters))
-        hairs = math.ceil(width) + 1
-        for hair in range(hairs):
-            shift = (width - 1) * (hair / (hairs - 1) - 0.5)
-            pairs = zip(points, normals, strict=True)
-            path = [(x + shift * across, y + shift * down) for (x, y), (across, down) in pairs]
-            pygame.draw.aalines(surface, colour, False, path)
+    elif width < THIN and len(points) > 2:
+        _bundle(surface, colour, points, width)
     else:
         for start, end in pairwise(points):
-            if start != end:
-                pygame.draw.aaline(surface, colour, start, end, round(width))
-        for point in points:
-            pygame.draw.aacircle(surface, colour, point, width / 2)
+            _bar(surface, colour, start, end, (width - 1) / 2)
+        for point in points if width >= THIN else ():
+            _disc(surface, colour, point, width / 2 - INSET)
+
+
+def _bundle(surface: pygame.Surface, colour: Colour, points: list[Point], width: float) -> None:
+    """A thin curve as hairlines side by side, which leaves no seams between its many segments."""
+    normals = list(map(_normal, [points[0], *points[:-1]], [*points[1:], points[-1]]))
+    hairs = math.ceil(width) + 1
+    for hair in range(hairs):
+        shift = (width - 1) * (hair / (hairs - 1) - 0.5)
+        pairs = zip(points, normals, strict=True)
+        path = [(x + shift * across, y + shift * down) for (x, y), (across, down) in pairs]
+        pygame.draw.aalines(surface, colour, False, path)
+
+
+def _bar(surface: pygame.Surface, colour: Colour, start: Point, end: Point, reach: float) -> None:
+    """A segment with square ends. pygame's own wide lines are cut and measured along an axis."""
+    across, down = _normal(start, end)
+    ends = (start, 1), (end, 1), (end, -1), (start, -1)
+    corners = [(x + side * reach * across, y + side * reach * down) for (x, y), side in ends]
+    if across and down:
+        pygame.draw.aaline(surface, colour, *corners[:2])
+        pygame.draw.aaline(surface, colour, *corners[2:])
+        reach -= INSET
+        corners = [(x + side * reach * across, y + side * reach * down) for (x, y), side in ends]
+    pygame.draw.polygon(surface, colour, [(round(x), round(y)) for x, y in corners])
 
 
 def _normal(start: Point, end: Point) -> Point:
