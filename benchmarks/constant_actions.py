@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from nm_agents.baselines.cma_es import CmaSearch
+from nm_envs.bench.interface import Interface
 from nm_envs.bench.judge import Judge
 from nm_envs.bench.meter import Budget, Meter
 from nm_envs.bench.policy import Actor, Policy
@@ -39,7 +40,9 @@ def holding(rows: Floats) -> Actor:
 class ConstantPolicy(Policy):
     """The same action, whatever it sees."""
 
-    row: Floats
+    def __init__(self, interface: Interface, row: Floats) -> None:
+        super().__init__(interface)
+        self.row = row
 
     def actor(self, episodes: Ints) -> Actor:
         return holding(np.tile(self.row, (len(episodes), 1)))
@@ -75,8 +78,8 @@ def main(names: list[str]) -> None:
     print("|---|---|---|---|---|")
     for name in names:
         stage = Stage(env_source(name), 0)
-        policy, judge = ConstantPolicy(stage.interface), Judge(stage, Purpose.HELD_OUT)
-        policy.row = best_constant(stage)
+        policy = ConstantPolicy(stage.interface, best_constant(stage))
+        judge = Judge(stage, Purpose.HELD_OUT)
         returns, reference = judge.returns(policy), judge.returns(stage.reference()).mean()
         action = ", ".join(f"{value:g}" for value in policy.row.round(2))
         score = judge.score(returns)

@@ -16,14 +16,15 @@ from nm_envs.bench.policy import Policy, RandomPolicy
 from nm_envs.bench.seeds import Purpose
 from nm_envs.bench.sources import env_source
 from nm_envs.bench.stage import Stage
+from nm_envs.envs.stick_fight.bout import BOUT_STEPS
 from nm_envs.physics.drift import play_for_drift
 
-ENVIRONMENTS = ("CarDrive", "StickWalk", "StickWalk,rough=true")
+ENVIRONMENTS = ("CarDrive", "StickWalk", "StickWalk,rough=true", "StickFight")
 DRIFT_STEPS = 5000
 
 
 def outcome(stage: Stage, policy: Policy) -> tuple[float, int]:
-    """The mean return on 100 held-out episodes, and how many of them reach the time limit."""
+    """The mean return on 100 held-out episodes, and how many of them run their full time."""
     env, total, lasted = stage.make(), 0.0, 0
     seeds = Judge(stage, Purpose.HELD_OUT).seeds
     for seed in seeds.tolist():
@@ -33,7 +34,7 @@ def outcome(stage: Stage, policy: Policy) -> tuple[float, int]:
         while not (terminated or truncated):
             observation, reward, terminated, truncated, _ = env.step(policy(observation))
             total += float(reward)
-        lasted += not terminated
+        lasted += env.unwrapped.lane.steps == (stage.limit or BOUT_STEPS)
     return total / len(seeds), lasted
 
 

@@ -10,7 +10,7 @@ from nm_envs.core.kernel import Floats, Singles, clip, kernel
 from nm_envs.core.simulation import RUNNING, TERMINATED, Lane, Reference, Rules, Simulation
 from nm_envs.errors import UsageError
 from nm_envs.options import option
-from nm_envs.physics.bridge import Rig
+from nm_envs.physics.bridge import STEP_SECONDS, Rig
 from nm_envs.physics.car import (
     CHASSIS,
     DESIGN,
@@ -99,7 +99,7 @@ def step(lane: Drive, world: World, action: Singles) -> tuple[float, int]:
     chassis = lane.rig.poses[CHASSIS]
     throttle, lean, before = float(action[0]), float(action[1]), chassis.x
     drive(lane.rig, world.car, throttle, lean)
-    follow(lane.ground, world.land, lane.rig, chassis.x)
+    follow(lane.ground, world.land, lane.rig, chassis.x + chassis.vx * STEP_SECONDS)
     note_progress(lane.progress, chassis.x, STUCK_DISTANCE)
     fuel = FUEL_COST * (abs(throttle) + abs(lean) / 4)
     has_flipped = abs(chassis.angle) > FLIPPED_ANGLE

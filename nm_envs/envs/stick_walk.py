@@ -14,7 +14,6 @@ from nm_envs.physics import figure
 from nm_envs.physics.bridge import Rig, attach, new_space, restart, simulate
 from nm_envs.physics.figure import (
     BODIES,
-    CONTROLS,
     LEFT_ARM,
     LEFT_SHIN,
     LEFT_THIGH,
@@ -23,6 +22,17 @@ from nm_envs.physics.figure import (
     TORSO,
 )
 from nm_envs.physics.progress import Progress, note_progress
+from nm_envs.physics.senses import (
+    ANGLE,
+    BEAT_FIELDS,
+    BODY_FIELDS,
+    CONTACTS,
+    FEET,
+    SPEED,
+    SPIN,
+    beat,
+    sense_body,
+)
 from nm_envs.physics.terrain import (
     Ground,
     Landscape,
@@ -49,38 +59,22 @@ FLAT = ROUGH._replace(spacing=2.0, hill_height=0.0, bump_height=0.0)
 FIRST_STRIDE = 0.1  # rad; each hip starts this far from rest, the left one ahead
 FIRST_SPEED = 0.8  # m/s
 START_NOISE = 0.04  # rad
-FALLEN_HEIGHT = 0.55  # m; of the hips
-FALLEN_ANGLE = 0.8  # rad; of the torso
 PASSING = 0.15  # m; a stride is made when the rear foot gets this far ahead of the other
 LEAST_STRIDE = 0.1  # m; and the hips have gained this much since the last
 FADE_STEPS = 25  # after a stride, progress counts in full for this long, then fades for as long
 STALLED_STEPS = 100
 EFFORT_COST = 0.004  # m of progress, for a step with every servo at its limit
-BEAT_STEPS = 45  # two strides at a brisk pace
 LOOK_AHEAD = (0.5, 1.0, 2.0)  # m
-SPEED_UNIT, SPIN_UNIT = 2.0, 5.0  # m/s, rad/s
 VIEW_WIDTH = 4.8  # m
 
 FIELDS = {
-    "angle": (-1.0, 1.0),
-    "spin": (-3.0, 3.0),
-    "speed": (-4.0, 4.0),
-    "climb": (-4.0, 4.0),
-    "hip_height": (0.0, 2.0),
-    "left_contact": (0.0, 1.0),
-    "right_contact": (0.0, 1.0),
-    "left_foot": (-1.0, 1.0),
-    "right_foot": (-1.0, 1.0),
-    **dict.fromkeys(figure.CONTROL_NAMES, (-2.5, 2.5)),
-    **{f"{name}_speed": (-3.0, 3.0) for name in figure.CONTROL_NAMES},
+    **BODY_FIELDS,
     **{f"rise_{distance * 100:.0f}cm": (-1.0, 1.0) for distance in LOOK_AHEAD},
-    "beat_sin": (-1.0, 1.0),
-    "beat_cos": (-1.0, 1.0),
+    **BEAT_FIELDS,
     "idle": (0.0, 1.0),
 }
 BOUNDS = np.array(list(FIELDS.values()))
-ANGLE, SPIN, SPEED, CLIMB, HIP_HEIGHT, CONTACTS, _, FEET, _, JOINTS = range(10)
-JOINT_SPEEDS, RISES = JOINTS + CONTROLS, JOINTS + 2 * CONTROLS
+RISES = len(BODY_FIELDS)
 BEAT_SIN, BEAT_COS, IDLE = range(len(FIELDS) - 3, len(FIELDS))
 
 
@@ -124,7 +118,7 @@ def step(lane: Walk, land: Landscape, action: Singles) -> tuple[float, int]:
     before, _ = figure.root(rig, 0, TORSO)
     figure.move_joints(rig, 0, action, is_planted(lane, land, 0) or is_planted(lane, land, 1))
     simulate(rig)
-    x, y = figure.root(rig, 0, TORSO)
+    x, _ = figure.root(rig, 0, TORSO)
     follow(lane.ground, land, rig, x)
     rear_foot, _ = figure.tip(rig, 0, LEFT_SHIN + lane.rear_side)
     front_foot, _ = figure.tip(rig, 0, RIGHT_SHIN - lane.rear_side)
@@ -135,8 +129,7 @@ def step(lane: Walk, land: Landscape, action: Singles) -> tuple[float, int]:
     # Shuffling and hopping are easier to learn than walking, so they must not pay.
     worth = clip(2 - lane.progress.idle_steps / FADE_STEPS, 0.0, 1.0) if x > before else 1.0
     reward = worth * (x - before) - EFFORT_COST * figure.strain(rig, 0)
-    is_low = y - height_at(lane.ground, land, x) < FALLEN_HEIGHT
-    if is_low or abs(rig.poses[TORSO].angle) > FALLEN_ANGLE:
+    if figure.has_fallen(rig, 0, height_at(lane.ground, land, x)):
         return reward - max(x - min(rear_foot, front_foot), 0.0), TERMINATED
     return reward, TERMINATED if lane.progress.idle_steps >= STALLED_STEPS else RUNNING
 
@@ -144,24 +137,14 @@ def step(lane: Walk, land: Landscape, action: Singles) -> tuple[float, int]:
 @kernel
 def observe(lane: Walk, land: Landscape, observation: Singles) -> None:
     """Sense the figure and the ground."""
-    rig, ground, torso = lane.rig, lane.ground, lane.rig.poses[TORSO]
-    x, y = figure.root(rig, 0, TORSO)
+    ground, (x, _) = lane.ground, figure.root(lane.rig, 0, TORSO)
     here = height_at(ground, land, x)
-    observation[ANGLE] = torso.angle
-    observation[SPIN] = torso.spin / SPIN_UNIT
-    observation[SPEED] = torso.vx / SPEED_UNIT
-    observation[CLIMB] = torso.vy / SPEED_UNIT
-    observation[HIP_HEIGHT] = y - here
+    sense_body(lane.rig, 0, here, observation)
     for side in range(2):
         observation[CONTACTS + side] = is_planted(lane, land, side)
-        observation[FEET + side] = figure.tip(rig, 0, LEFT_SHIN + side)[0] - x
-    for control in range(CONTROLS):
-        observation[JOINTS + control] = figure.joint_angle(rig, 0, control + 1)
-        observation[JOINT_SPEEDS + control] = figure.joint_speed(rig, 0, control + 1) / SPIN_UNIT
     for index, distance in enumerate(LOOK_AHEAD):
         observation[RISES + index] = height_at(ground, land, x + distance) - here
-    observation[BEAT_SIN] = math.sin(math.tau * lane.steps / BEAT_STEPS)
-    observation[BEAT_COS] = math.cos(math.tau * lane.steps / BEAT_STEPS)
+    observation[BEAT_SIN], observation[BEAT_COS] = beat(lane.steps)
     observation[IDLE] = lane.progress.idle_steps / STALLED_STEPS
     for index in range(len(observation)):
         observation[index] = clip(observation[index], BOUNDS[index, 0], BOUNDS[index, 1])
@@ -170,18 +153,18 @@ def observe(lane: Walk, land: Landscape, observation: Singles) -> None:
 class Gait(NamedTuple):
     """The reference's settings, as `benchmarks/tune_references.py` prints them."""
 
-    hip: float = 0.423  # rad; the middle of the swing
-    hip_swing: float = 0.611
-    hip_phase: float = -0.145  # rad of the beat
-    knee: float = -0.462
-    knee_lift: float = 3.004
-    knee_phase: float = 0.177
-    knee_overlap: float = 0.439  # lengthens the lift
-    catch_gain: float = 0.621  # a longer reach when the torso pitches forward
-    lean_gain: float = 1.234
-    lean_damping: float = 0.715
-    speed_gain: float = 0.342  # a longer reach when the hips are fast
-    rise_gain: float = -0.201  # a higher step when the ground rises
+    hip: float = 0.513  # rad; the middle of the swing
+    hip_swing: float = 0.541
+    hip_phase: float = -0.025  # rad of the beat
+    knee: float = -0.523
+    knee_lift: float = 1.52
+    knee_phase: float = 0.178
+    knee_overlap: float = 0.248  # lengthens the lift
+    catch_gain: float = 1.067  # a longer reach when the torso pitches forward
+    lean_gain: float = 1.044
+    lean_damping: float = 0.776
+    speed_gain: float = 0.388  # a longer reach when the hips are fast
+    rise_gain: float = -0.187  # a higher step when the ground rises
 
 
 ARM_SWING = 1.2  # rad for each metre that the opposite foot is ahead
@@ -249,7 +232,7 @@ class StickWalk(Simulation):
     def build(self, lane: Walk) -> pymunk.Space:
         space = new_space(figure.ITERATIONS)
         add_tiles(space, friction=1.0)
-        figure.add_figure(space, group=1)
+        figure.add_figure(space, pymunk.ShapeFilter(group=1))
         attach(lane.rig, space, figure.SUBSTEPS)
         return space
 

@@ -14,13 +14,14 @@ import numpy as np
 import pymunk
 from llvmlite.binding import add_symbol
 from numba import types
-from pymunk.batch import BodyFields
+from pymunk.batch import ArbiterFields, BodyFields
 
 from nm_envs.core.kernel import Floats, Ints, Record, kernel, layout
 
 STEP_SECONDS = 1 / 50
 GRAVITY = 9.81  # m/s^2
 MOST_BODIES, MOST_JOINTS, MOST_SHAPES = 20, 48, 40
+MOST_CONTACTS = 32
 
 
 def c_function(name: str, result: Any, *arguments: Any) -> Any:
@@ -44,6 +45,7 @@ _set_next_shape_id = c_function("cpSpaceSetShapeIDCounter", _VOID, _POINTER, typ
 _set_corners = c_function("cpPolyShapeSetVertsRaw", _VOID, _POINTER, types.intc, _POINTER)
 _get_pose = c_function("pmSpaceBodyGetIteratorFuncBatched", _VOID, _POINTER, _POINTER)
 _set_pose = c_function("pmSpaceBodySetIteratorFuncBatched", _VOID, _POINTER, _POINTER)
+_each_contact = c_function("cpSpaceEachCachedArbiter", _VOID, _POINTER, _POINTER, _POINTER)
 set_torque = c_function("cpBodySetTorque", _VOID, _POINTER, _REAL)
 set_motor_rate = c_function("cpSimpleMotorSetRate", _VOID, _POINTER, _REAL)
 set_max_force = c_function("cpConstraintSetMaxForce", _VOID, _POINTER, _REAL)
@@ -68,7 +70,7 @@ POSE_FIELDS = (
 
 
 class Cursor(Record):
-    """pymunk's `pmFloatArray`."""
+    """pymunk's `pmFloatArray` or `pmIntArray`."""
 
     used: np.int32
     capacity: np.int32
@@ -101,6 +103,33 @@ class Rig(Record):
     shapes: Annotated[Ints, MOST_SHAPES]
 
 
+class Touch(Record):
+    """Two bodies in contact, by their `id`, in the order in which pymunk packs them."""
+
+    one: int
+    other: int
+    is_new: int
+
+
+CONTACT_FIELDS = (
+    ArbiterFields.BODY_A_ID
+    | ArbiterFields.BODY_B_ID
+    | ArbiterFields.IS_FIRST_CONTACT
+    | ArbiterFields.TOTAL_IMPULSE
+)
+TOUCH_NUMBERS = len(layout(Touch))
+
+
+class Contacts(Record):
+    """What `read_contacts` found. Their order differs from one process to another."""
+
+    reader: int
+    request: Annotated[list[Request], 1]
+    cursors: Annotated[list[Cursor], 2]
+    touches: Annotated[list[Touch], MOST_CONTACTS + 1]
+    impulses: Annotated[Floats, MOST_CONTACTS + 2, 2]  # N s, as x and y
+
+
 def new_space(iterations: int) -> pymunk.Space:
     """An empty space in metres, kilograms and seconds."""
     space = pymunk.Space()
@@ -130,6 +159,16 @@ def attach(rig: Any, space: pymunk.Space, substeps: int) -> None:
     rig.request_address = origin + offsets["request"]
 
 
+def watch(contacts: Any, space: pymunk.Space) -> None:
+    """Make `contacts` ready for a space in which at most MOST_CONTACTS pairs can touch."""
+    space.collision_persistence = 1  # or pairs that have parted would be read again
+    contacts.reader = address(pymunk.ffi.addressof(pymunk.cp, "pmSpaceArbiterIteratorFuncBatched"))
+    cursors = contacts.cursors
+    for index, buffer in enumerate((contacts.touches, contacts.impulses)):
+        cursors[index] = (0, buffer.nbytes // 8, buffer.ctypes.data)
+    contacts.request[0] = (cursors.ctypes.data, cursors[1:].ctypes.data, CONTACT_FIELDS.value)
+
+
 def _fill(addresses: Ints, pointers: Sequence[Any]) -> int:
     addresses[: len(pointers)] = [address(pointer) for pointer in pointers]
     return len(pointers)
@@ -139,10 +178,30 @@ def _fill(addresses: Ints, pointers: Sequence[Any]) -> int:
 def simulate(rig: Rig) -> None:
     """Move the space on by one step, and read the new poses."""
     for _ in range(rig.substeps):
-        _step(rig.space, STEP_SECONDS / rig.substeps)
+        substep(rig)
+    read_poses(rig)
+
+
+@kernel
+def substep(rig: Rig) -> None:
+    """Move the space on by a part of a step."""
+    _step(rig.space, STEP_SECONDS / rig.substeps)
+
+
+@kernel
+def read_poses(rig: Rig) -> None:
+    """Bring `rig.poses` up to date."""
     rig.cursor.used = np.int32(0)
     for body in range(rig.body_count):
         _get_pose(rig.bodies[body], rig.request_address)
+
+
+@kernel
+def read_contacts(rig: Rig, contacts: Contacts) -> int:
+    """Fill `contacts` from the last substep, and count them."""
+    contacts.cursors[0].used = contacts.cursors[1].used = np.int32(0)
+    _each_contact(rig.space, contacts.reader, contacts.request.ctypes.data)
+    return int(contacts.cursors[0].used) // TOUCH_NUMBERS
 
 
 @kernel
@@ -157,7 +216,7 @@ def restart(rig: Rig) -> None:
         _remove_shape(rig.space, rig.shapes[shape])
     for joint in range(rig.joint_count):
         set_max_force(rig.joints[joint], 0.0)
-    _step(rig.space, STEP_SECONDS / rig.substeps)
+    substep(rig)
     for joint in range(rig.joint_count):
         set_max_force(rig.joints[joint], rig.max_forces[joint])
     rig.cursor.used = np.int32(0)

@@ -8,6 +8,7 @@ import pymunk
 
 from nm_envs.core.kernel import Singles, kernel
 from nm_envs.physics.bridge import (
+    GRAVITY,
     Rig,
     attach,
     move,
@@ -27,11 +28,14 @@ from nm_render.scene import Circle, Line, Polygon, Shape
 ITERATIONS, SUBSTEPS = 4, 1
 CHASSIS, REAR, FRONT = range(3)  # bodies; joints 0 and 1 are the rear and front motors
 
-ENGINE_MASS, CHASSIS_DENSITY = 44.0, 90.0  # kg, and kg for each m^2 of length by height
+ENGINE_MASS, CHASSIS_DENSITY = 34.4, 90.0  # kg, and kg for each m^2 of length by height
+BRACING = 2.0  # kg for each metre of length squared over height: a slender frame needs it
 HUB_MASS, WHEEL_DENSITY = 9.0, 100.0  # kg, and kg for each m^2 of squared radius
-POWER = 27_000.0  # W of each motor in a chassis of 1 m^2; it grows with the root of the area
-LEAST_OFFSET = 0.42  # m from the middle to a wheel; nearer, a tall car on soft springs topples
-TYRE_FRICTION = 1.3
+POWER = 28_550.0  # W of each motor in a chassis of 1 m^2; it grows with the root of the area
+LOSSY_SPIN = 250.0  # rad/s; a gearbox for this top spin would waste half of the power
+LEAST_OFFSET = 0.42  # m from the middle to a wheel
+PITCH_MARGIN = 1.5  # springs are always this much stiffer than would just keep a car from toppling
+TYRE_FRICTION, USUAL_RADIUS = 1.3, 0.4  # grip grows with the root of a tyre's radius in metres
 TRAVEL = 1.2  # m; how far a wheel could slide, which is more than any landing asks of it
 SPRING_LENGTH = 2.0  # m
 LEAN_TORQUE = 1000.0  # N m
@@ -40,14 +44,14 @@ LEAN_TORQUE = 1000.0  # N m
 DESIGN = {
     "length": (1.1, 1.55, 2.8),  # m
     "height": (0.25, 0.5, 0.8),  # m
-    "ride_height": (0.65, 1.05, 1.3),  # m from the ground to the middle of the chassis
-    "rear_radius": (0.25, 0.4, 0.6),  # m
-    "front_radius": (0.25, 0.4, 0.6),  # m
+    "ride_height": (0.55, 1.05, 1.3),  # m from the ground to the middle of the chassis
+    "rear_radius": (0.2, 0.4, 0.6),  # m
+    "front_radius": (0.2, 0.4, 0.6),  # m
     "rear_place": (0.0, 0.3, 1.0),  # from LEAST_OFFSET to the end of the chassis
     "front_place": (0.0, 0.3, 1.0),
-    "stiffness": (1.6, 2.4, 3.2),  # Hz at which the chassis bounces
+    "stiffness": (0.7, 2.4, 3.2),  # Hz at which the chassis bounces
     "damping": (0.1, 0.18, 0.9),  # share of critical damping
-    "gearing": (30.0, 60.0, 110.0),  # the wheels' top spin in rad/s; torque falls as it rises
+    "gearing": (25.0, 60.0, 200.0),  # the wheels' top spin in rad/s; torque falls as it rises
 }
 RANGES = np.array(list(DESIGN.values()))
 LENGTH, HEIGHT, RIDE_HEIGHT, RADII, _, PLACES, _, STIFFNESS, DAMPING, GEARING = range(len(DESIGN))
@@ -79,22 +83,23 @@ def measure(design: Singles, part: int) -> float:
 def car_from(design: Singles) -> Car:
     """The car that a design describes. A design of zeros is the default car."""
     length, height = measure(design, LENGTH), measure(design, HEIGHT)
-    mass = ENGINE_MASS + CHASSIS_DENSITY * length * height
+    mass = ENGINE_MASS + CHASSIS_DENSITY * length * height + BRACING * length**2 / height
     room, top_spin = length / 2 - LEAST_OFFSET, measure(design, GEARING)
-    bounce = math.tau * measure(design, STIFFNESS)
+    rear_x = -LEAST_OFFSET - room * measure(design, PLACES)
+    front_x = LEAST_OFFSET + room * measure(design, PLACES + 1)
+    ride_height = measure(design, RIDE_HEIGHT)
+    softest = math.sqrt(PITCH_MARGIN * GRAVITY * ride_height) / min(-rear_x, front_x)
+    bounce = max(math.tau * measure(design, STIFFNESS), softest)
     return Car(
         length,
         height,
         mass,
-        measure(design, RIDE_HEIGHT),
-        (
-            -LEAST_OFFSET - room * measure(design, PLACES),
-            LEAST_OFFSET + room * measure(design, PLACES + 1),
-        ),
+        ride_height,
+        (rear_x, front_x),
         (measure(design, RADII), measure(design, RADII + 1)),
         mass / 2 * bounce**2,
         mass * bounce * measure(design, DAMPING),
-        POWER * math.sqrt(length * height) / top_spin,
+        POWER * math.sqrt(length * height) / (1 + (top_spin / LOSSY_SPIN) ** 2) / top_spin,
         top_spin,
     )
 
@@ -125,7 +130,7 @@ def build_car(rig: Rig, car: Car) -> Parts:
     for radius in car.radii:
         wheel = pymunk.Body(1, 1)
         tyre = pymunk.Circle(wheel, radius)
-        tyre.friction, tyre.filter = TYRE_FRICTION, same_car
+        tyre.filter = same_car
         space.add(wheel, tyre)
         motors.append(pymunk.SimpleMotor(chassis, wheel, 0))
         spring = pymunk.DampedSpring(chassis, wheel, (0, 0), (0, 0), SPRING_LENGTH, 1, 1)
@@ -147,6 +152,7 @@ def fit(parts: Parts, car: Car) -> None:
         wheel, mass, y = tyre.body, HUB_MASS + WHEEL_DENSITY * radius**2, radius - car.ride_height
         wheel.mass, wheel.moment = mass, mass * radius**2 / 2
         tyre.unsafe_set_radius(radius)
+        tyre.friction = TYRE_FRICTION * math.sqrt(radius / USUAL_RADIUS)
         spring.anchor_a = (x, y + SPRING_LENGTH)
         spring.stiffness, spring.damping = car.stiffness, car.damping
         strut.groove_a, strut.groove_b = (x, y + TRAVEL), (x, y - TRAVEL)

@@ -2,7 +2,8 @@
 
 Every body hangs from a joint on its parent. The feet are points, so a weak servo between the torso
 and the world stands in for ankles, and works only while a foot is on the ground. A figure is
-addressed by the number of its first body, so that a rig can hold more than one.
+addressed by the number of its first body. The first in a rig faces right and the second left, and
+each has its joints' angles measured as if it faced right.
 """
 
 import math
@@ -33,6 +34,8 @@ LEAST_INERTIA = 0.25  # kg m^2; thin rods spin so easily that the solver cannot 
 TORSO_INERTIA = 4.0  # kg m^2; with less, every swing of a leg twitches the torso
 SERVO_EASING = 0.5  # rad; a servo slows down within this of its target
 TOUCHING = 0.01  # m
+FALLEN_HEIGHT = 0.55  # m; of the hips
+FALLEN_ANGLE = 0.8  # rad; of the torso
 
 
 class Part(NamedTuple):
@@ -74,8 +77,9 @@ _, PARENTS, MOUNTS, LENGTHS, _, LOWS, RESTS, HIGHS, TORQUES, SPEEDS = map(
 )
 
 
-def add_figure(space: pymunk.Space, group: int) -> list[pymunk.Body]:
+def add_figure(space: pymunk.Space, feet: pymunk.ShapeFilter) -> list[pymunk.Body]:
     """Add a figure whose only shapes are its feet. Its first joints are its motors, by body."""
+    way = -1 if space.bodies else 1
     bodies = [
         pymunk.Body(part.mass, max(LEAST_INERTIA, part.mass * part.length**2 / 8)) for part in PARTS
     ]
@@ -89,25 +93,34 @@ def add_figure(space: pymunk.Space, group: int) -> list[pymunk.Body]:
         motors.append(motor)
         pivots.append(pymunk.PivotJoint(parent, body, (0, part.mount), (0, part.length / 2)))
         if part.joint.endswith("knee"):  # the only joints that a load can force past their range
-            stops.append(pymunk.RotaryLimitJoint(parent, body, part.low - 0.4, 0.03))
+            ends = sorted((way * (part.low - 0.4), way * 0.03))
+            stops.append(pymunk.RotaryLimitJoint(parent, body, *ends))
     space.add(*bodies, *motors, *stops, *pivots)
     for shin in (LEFT_SHIN, RIGHT_SHIN):
         foot = pymunk.Circle(bodies[shin], LIMB_RADIUS, (0, -PARTS[shin].length / 2))
-        foot.friction, foot.filter = FOOT_FRICTION, pymunk.ShapeFilter(group=group)
+        foot.friction, foot.filter = FOOT_FRICTION, feet
         space.add(foot)
     return bodies
 
 
 @kernel
+def facing(first: int) -> float:
+    """1 for a figure that faces right, and -1 for one that faces left."""
+    return -1.0 if first else 1.0
+
+
+@kernel
 def joint_angle(rig: Rig, first: int, body: int) -> float:
-    """The angle of the joint that `body` hangs from."""
-    return rig.poses[first + body].angle - rig.poses[first + PARENTS[body]].angle
+    """The angle of the joint that `body` hangs from. The torso's is its lean backwards."""
+    base = 0.0 if body == TORSO else rig.poses[first + PARENTS[body]].angle
+    return facing(first) * (rig.poses[first + body].angle - base)
 
 
 @kernel
 def joint_speed(rig: Rig, first: int, body: int) -> float:
     """How fast that joint turns."""
-    return rig.poses[first + body].spin - rig.poses[first + PARENTS[body]].spin
+    base = 0.0 if body == TORSO else rig.poses[first + PARENTS[body]].spin
+    return facing(first) * (rig.poses[first + body].spin - base)
 
 
 @kernel
@@ -125,16 +138,23 @@ def root(rig: Rig, first: int, body: int) -> tuple[float, float]:
 @kernel
 def stand(rig: Rig, first: int, x: float, angles: Floats) -> None:
     """Pose a figure on level ground, from its torso's angle followed by its joints'."""
-    put(rig.poses[first + TORSO], x, 0.0, angles[TORSO])
+    put(rig.poses[first + TORSO], x, 0.0, facing(first) * angles[TORSO])
     for body in range(1, BODIES):
         parent = rig.poses[first + PARENTS[body]]
         joint_x, joint_y = point_on(parent, 0.0, MOUNTS[body])
-        angle, half = parent.angle + angles[body], LENGTHS[body] / 2
+        angle, half = parent.angle + facing(first) * angles[body], LENGTHS[body] / 2
         x, y = joint_x + half * math.sin(angle), joint_y - half * math.cos(angle)
         put(rig.poses[first + body], x, y, angle)
     sole = min(tip(rig, first, LEFT_SHIN)[1], tip(rig, first, RIGHT_SHIN)[1]) - LIMB_RADIUS
     for body in range(BODIES):
         rig.poses[first + body].y -= sole
+
+
+@kernel
+def has_fallen(rig: Rig, first: int, ground_height: float) -> bool:
+    """Whether the hips are too low, or the torso too far over, to recover."""
+    is_low = root(rig, first, TORSO)[1] - ground_height < FALLEN_HEIGHT
+    return is_low or abs(rig.poses[first + TORSO].angle) > FALLEN_ANGLE
 
 
 @kernel
@@ -158,9 +178,8 @@ def move_joints(rig: Rig, first: int, controls: Singles, is_grounded: bool) -> N
     set_max_force(rig.joints[first_joint + TORSO], TORQUES[TORSO] * is_grounded)
     for body in range(BODIES):
         target = target_angle(body, controls[body - 1]) if TORSO < body < HEAD else 0.0
-        angle = rig.poses[first].angle if body == TORSO else joint_angle(rig, first, body)
-        rate = SPEEDS[body] * clip((target - angle) / SERVO_EASING, -1.0, 1.0)
-        set_motor_rate(rig.joints[first_joint + body], rate)
+        haste = clip((target - joint_angle(rig, first, body)) / SERVO_EASING, -1.0, 1.0)
+        set_motor_rate(rig.joints[first_joint + body], facing(first) * SPEEDS[body] * haste)
 
 
 @kernel
