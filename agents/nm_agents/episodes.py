@@ -6,7 +6,7 @@ from nm_envs.core.kernel import Floats
 
 MOST_EPISODES = 256
 WANTED_SIGNAL = 0.6  # the share of the variance between candidates' means that is not luck
-FEWEST_GENERATIONS = 60  # a generation never grows so long that fewer fit in the budget
+FEWEST_GENERATIONS = 200  # a generation never grows so long that fewer fit in the budget
 PACE = 1.15
 PROBE_EVERY = 8  # generations; one episode each cannot tell luck from skill
 

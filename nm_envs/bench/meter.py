@@ -102,6 +102,15 @@ class Meter:
         finally:
             self._stopwatch.on_start()
 
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Leave a block's CPU time uncounted."""
+        self._stopwatch.on_start()
+        try:
+            yield
+        finally:
+            self._stopwatch.on_end()
+
     def take(self, wanted: int, *, at_least: int = 1) -> int:
         """Count as many of the wanted steps as are left, and return how many that is."""
         if self.steps + wanted > self._next_glance:
@@ -121,16 +130,13 @@ class Meter:
         share, now = self.share, self.cpu_seconds
         if wanted < at_least or share >= 1:
             raise BudgetSpent
-        self._stopwatch.on_start()
-        try:
+        with self.paused():
             while self._passed + 1 < self._checkpoints and (
                 self.steps + wanted > self._mark() or share * self._checkpoints > self._passed + 1
             ):
                 self._passed += 1
                 self._on_checkpoint()
             self._on_progress(share)
-        finally:
-            self._stopwatch.on_end()
         is_early = now - self._glanced_at < GLANCE_SECONDS
         self._stride = self._stride * 2 if is_early else max(1, self._stride // 2)
         self._glanced_at = now

@@ -1,6 +1,6 @@
 """What an agent learns on: any environment, behind a meter."""
 
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from functools import cached_property
 from typing import Any, NoReturn
 
@@ -125,6 +125,10 @@ class Task:
     def scaling(self) -> Scaling:
         """How to bring observations to a size that suits a network, judged from `samples`."""
         return fit_scaling(self.interface, self.samples)
+
+    def off_the_clock(self) -> AbstractContextManager[None]:
+        """A block for importing a library. Like compiling, that is not counted as learning."""
+        return self._meter.paused()
 
     def close(self) -> None:
         """Close every environment that the task has made."""

@@ -40,6 +40,11 @@ def summing_kernel(function: Function) -> Function:
     return _compile(function, _nrt=False, fastmath=True)
 
 
+def inlined_kernel(function: Function) -> Function:
+    """A kernel that is copied into its callers. It suits small ones that take tuples of arrays."""
+    return _compile(function, _nrt=False, forceinline=True)
+
+
 def _compile(function: Function, **options: Any) -> Function:
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     dispatcher = numba.njit(**options)(function)

@@ -10,7 +10,7 @@ from nm_agents.nodemap.graph import Map
 from nm_agents.nodemap.language import DECLARED, RECALL, Function
 from nm_agents.nodemap.learners import LEARNERS
 from nm_agents.nodemap.library import STANDARD
-from nm_agents.nodemap.map_file import map_text, read_start
+from nm_agents.nodemap.map_file import map_text, named_fields, read_start
 from nm_agents.nodemap.policy import MapPolicy
 from nm_agents.nodemap.probes import Probes
 from nm_agents.nodemap.search import COST_WEIGHT, Search
@@ -21,10 +21,9 @@ from nm_agents.nodemap.writing import write_map
 from nm_envs.bench.agent import Agent
 from nm_envs.bench.interface import Interface
 from nm_envs.bench.policy import Actor, Policy
-from nm_envs.bench.spaces import identifier
 from nm_envs.bench.task import Task
 from nm_envs.core.kernel import Floats, Ints, Singles
-from nm_envs.errors import UsageError, unknown
+from nm_envs.errors import unknown
 from nm_envs.options import option
 from nm_envs.plugins import import_own
 
@@ -50,7 +49,7 @@ class NodeMapAgent(Agent):
     cost: float = option(COST_WEIGHT, 0, 1)
     patterns: bool = True
     learners: bool = True
-    max_nodes: int = option(200, 2, MOST_NODES // 2)
+    max_nodes: int = option(400, 2, MOST_NODES // 2)
     functions: tuple[Any, ...] | None = None
     extra: tuple[Any, ...] = ()
     fields: tuple[str, ...] | None = None
@@ -64,9 +63,7 @@ class NodeMapAgent(Agent):
         else:
             chosen += [_function(each) for each in self.functions]
         self._functions = tuple(dict.fromkeys(chosen))
-        for name in self.fields or ():
-            if identifier(name) != name:
-                raise UsageError(f"fields must be names such as cart_speed, not {name!r}")
+        named_fields(self.fields or ())
         self._start = None if self.start is None else map_text(Path(str(self.start)))
 
     def learn(self, task: Task) -> None:

@@ -21,6 +21,7 @@ from nm_agents.nodemap.library import add, multiply, subtract
 from nm_agents.nodemap.simplify import rounded
 from nm_agents.nodemap.vocabulary import Input, Vocabulary
 
+DEPTHS = (12, 7, 1)  # how often a term is an input, one function deep, or two
 DEEPEST = 6  # a type with no leaves must be reachable within this many functions
 
 
@@ -119,7 +120,7 @@ class Grower:
 
     def term(self) -> Node:
         """A branch to add to a sum: most often, just an input."""
-        return self.branch(NUMBER, self.chance.choices((0, 1, 2), (12, 7, 1))[0])
+        return self.branch(NUMBER, self.chance.choices((0, 1, 2), DEPTHS)[0])
 
     def _number_leaf(self) -> Node:
         if self.pool and self.chance.random() < 0.15:

@@ -1,6 +1,7 @@
 """Random designs, and random edits that add, remove and replace branches. All are well typed."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import count
 
 import numpy as np
@@ -23,7 +24,11 @@ from nm_agents.nodemap.simplify import rounded, simplify
 from nm_agents.nodemap.vocabulary import Output, Vocabulary
 
 MOST_DESIGNED = 8  # outputs that a new design sets
-ATTEMPTS = 30
+ATTEMPTS = 60
+DRAFTS = 3
+
+#: Guesses how well a map would do. Given one, an editor keeps the most promising of a few drafts.
+Promise = Callable[[Map], float]
 
 
 def plus(total: Node, factor: float, term: Node) -> Node:
@@ -59,6 +64,7 @@ class Editor:
             self._add_inside: 1,
             self._remove: 2,
             self._replace: 1.5,
+            self._blend: 1,
             self._wrap: 2,
             self._swap_function: 0.5,
             self._modulate: 1,
@@ -66,18 +72,13 @@ class Editor:
             self._remember: 1 if RECALL in vocabulary.functions else 0,
         }
 
-    def design(self) -> Map:
+    def design(self, promise: Promise | None = None) -> Map:
         """A new map: a few terms for each of a few outputs."""
-        return self._first_that_fits(self._design, Map(()))
+        return self._first_that_fits(self._design, promise) or Map(())
 
-    def edit(self) -> Map:
-        """The map with one change, tidied. It may be the map itself, if no change fits."""
-
-        def change() -> Map:
-            self.grower.pool = self._reusable
-            return self._chance.choices(list(self._edits), list(self._edits.values()))[0]()
-
-        return self._first_that_fits(change, self.map)
+    def edit(self, promise: Promise | None = None) -> Map:
+        """The map with one change, tidied. It is the map itself if no change fits."""
+        return self._first_that_fits(self._change, promise) or self.map
 
     def graft(self) -> tuple[Output, Node]:
         """A term that might be worth adding to an output."""
@@ -87,15 +88,20 @@ class Editor:
         except NoBranch:
             return self._any_output(), self.grower.branch(NUMBER, 0)
 
-    def _first_that_fits(self, make: Callable[[], Map], otherwise: Map) -> Map:
+    def _first_that_fits(self, make: Callable[[], Map], promise: Promise | None) -> Map | None:
+        drafts: list[Map] = []
         for _ in range(ATTEMPTS):
-            try:
-                made = simplify(make())
-            except NoBranch:
-                continue
-            if made.size <= self.vocabulary.most_nodes:
-                return made
-        return otherwise
+            with suppress(NoBranch):
+                drafts.append(make())
+            if len(drafts) >= (DRAFTS if promise else 1):
+                made, drafts = simplify(max(drafts, key=promise or id)), []
+                if made.size <= self.vocabulary.most_nodes:
+                    return made
+        return None
+
+    def _change(self) -> Map:
+        self.grower.pool = self._reusable
+        return self._chance.choices(list(self._edits), list(self._edits.values()))[0]()
 
     def _design(self) -> Map:
         chance, grower, map = self._chance, self.grower, Map(())
@@ -174,8 +180,9 @@ class Editor:
             return self.map.replacing(node, self._chance.choice(heirs))
         if wanted is not NUMBER:
             raise NoBranch
-        mean, _ = self._moments.get(node, (0.0, 0.0))
-        keeps_mean = node.function is not constant and self._chance.random() < 0.5
+        mean, spread = self._moments.get(node, (0.0, 0.0))
+        has_mean = node.function is not constant and abs(mean) > spread / 100
+        keeps_mean = has_mean and self._chance.random() < 0.5
         return self.map.replacing(node, number(rounded(mean, 3) * keeps_mean))
 
     def _replace(self) -> Map:
@@ -189,6 +196,13 @@ class Editor:
             return self.map.replacing(node, self.grower.branch(wanted))
         factor = rounded(self._size(node) * self.grower.coefficient(0.3), 3)
         return self.map.replacing(node, plus(number(0), factor, self.grower.term()))
+
+    def _blend(self) -> Map:
+        """Move part of an input's weight to another, which may be of the same unit."""
+        node = self._target([each for each in self._values if each.function is weighted])
+        other = Node(weighted, (), self.grower.any_input().name, node.weights)
+        share = self._chance.choice((0.5, round(self._chance.random(), 1)))
+        return self.map.replacing(node, plus(node, share, apply(subtract, other, node)))
 
     def _wrap(self) -> Map:
         """Pass a value through a new function, at a size that suits it."""

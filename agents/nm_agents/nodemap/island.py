@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from nm_agents.episodes import EpisodeCount
 from nm_agents.nodemap.edits import Editor, plus
-from nm_agents.nodemap.graph import Map, number
+from nm_agents.nodemap.graph import Map, Variant, apply, number
+from nm_agents.nodemap.library import add
 from nm_agents.nodemap.learners import LEARNERS
 from nm_agents.nodemap.patterns import Patterns, patterns_of
 from nm_agents.nodemap.probes import Probes
@@ -18,9 +20,13 @@ from nm_agents.nodemap.tuning import Tuner
 from nm_agents.nodemap.vocabulary import Vocabulary
 from nm_envs.core.kernel import Floats
 
-CHILDREN = 32
-PROPOSALS = 3  # that patterns choose among, for each map that is tested
-GENERATIONS = 8
+CHILDREN = 24
+CURIOSITY = 0.1  # noise on what patterns promise
+FEWEST_GRAFTS, GRAFTS_AN_OUTPUT, MOST_GRAFTS = 3, 2, 20
+PRUNINGS = (0.2, 0.5, 0.75, 0.9, 1.1)  # terms to remove, for each one grafted
+GENERATIONS, GENERATIONS_A_CONSTANT = 8, 0.25
+LONGEST_TUNING, LAST_ROUND = 0.3, 0.95  # shares of the budget
+MOST_WIRED = 500  # pairs of an input and an output
 FIRST_STEP = 0.2
 SEEDLING = 1e-7  # a new term's coefficient: too small to matter, but not tidied away
 LARGEST_NESTED = 12  # nodes
@@ -52,8 +58,7 @@ class Workshop:
         own = self.probes.behaviour(parent)
         found = {own: parent}
         for _ in range(3 * count):
-            maps = [make() for _ in range(PROPOSALS if self.patterns else 1)]
-            map = max(maps, key=lambda each: self._promise(each, inherited))
+            map = make(self.patterns and partial(self._promise, self.patterns, inherited))
             behaviour = self.probes.behaviour(map)
             if behaviour not in found or map.cost < found[behaviour].cost:
                 found[behaviour] = map
@@ -61,12 +66,27 @@ class Workshop:
                 break
         return [map for map in found.values() if map is not parent]
 
-    def _promise(self, map: Map, inherited: set[str]) -> float:
-        if self.patterns is None:
-            return 0.0
-        own = patterns_of(map)
-        promise = self.patterns.promise(own - inherited, inherited - own)
-        return promise + 0.1 * self.generator.standard_normal()
+    def _promise(self, patterns: Patterns, inherited: set[str], map: Map) -> float:
+        own = inherited if isinstance(map, Variant) else patterns_of(map)
+        promise = patterns.promise(own - inherited, inherited - own)
+        return promise + CURIOSITY * self.generator.standard_normal()
+
+    def grafted(self, map: Map) -> Map:
+        """The map with new terms too small to matter. An empty one gets every input, if few."""
+        editor, inputs = self.editor(map), self.vocabulary.inputs
+        outputs = [output for output in self.vocabulary.outputs if output.is_searched]
+        usual = [source for source in inputs if source.appeal >= 0.5]
+        if not map.roots and len(usual) * len(outputs) <= MOST_WIRED:
+            grafts = [(out, editor.grower.reading(each)) for out in outputs for each in usual]
+        else:
+            count = min(FEWEST_GRAFTS + GRAFTS_AN_OUTPUT * len(outputs), MOST_GRAFTS)
+            grafts = [editor.graft() for _ in range(count)]
+        map = self.probes.balanced(map)
+        for output, term in grafts:
+            total = map.outputs.get(output.name) or number(output.centre)
+            total = plus(total, SEEDLING * output.scale, apply(add, term, number(0.1)))
+            map = map.setting(output.name, total)
+        return simplify(map)
 
     def credit(self, parent: Map, maps: list[Map], fitness: Floats) -> None:
         """Score the patterns in which each map differs from the parent, by its rank."""
@@ -84,14 +104,15 @@ class Island:
     """Each method tries a change, keeps it if it is fitter, and otherwise reverts."""
 
     map: Map
-    step: float = FIRST_STEP
+    step: float = field(default_factory=lambda: FIRST_STEP)
     born: float = 0.0  # the share of the budget spent by then
     finalists: list[tuple[Map, Floats]] = field(default_factory=list)  # of its last race
 
     def improve(self, workshop: Workshop) -> Playing[None]:
         """One round of each kind."""
-        yield from self.edit(workshop)
-        yield from self.practise(workshop)
+        if self.map.roots:
+            yield from self.edit(workshop)
+            yield from self.practise(workshop)
         yield from self.tune(workshop)
 
     def edit(self, workshop: Workshop) -> Playing[None]:
@@ -103,27 +124,21 @@ class Island:
 
     def tune(self, workshop: Workshop) -> Playing[None]:
         """Graft on some terms that do nothing yet, tune all constants, and prune again."""
-        vocabulary, editor = workshop.vocabulary, workshop.editor(self.map)
-        outputs = sum(output.is_searched for output in vocabulary.outputs)
-        grown = self.map
-        for _ in range(min(3 + 2 * outputs, 20)):
-            output, term = editor.graft()
-            total = grown.outputs.get(output.name) or number(output.centre)
-            total = plus(total, SEEDLING * output.scale, term)
-            grown = grown.setting(output.name, plus(total, SEEDLING * output.scale, number(1)))
-        grown = simplify(grown)
+        grown = workshop.grafted(self.map)
         if not grown.tunable:
             return
         tuner = Tuner(grown, workshop.probes, self.step)
-        for _ in range(GENERATIONS):
+        ends_by = workshop.share + LONGEST_TUNING
+        for _ in range(GENERATIONS + int(len(grown.tunable) * GENERATIONS_A_CONSTANT)):
             returns = yield Trial(tuner.ask(workshop.generator), workshop.count.episodes)
             workshop.count.note(returns, workshop.share)
             tuner.tell(returns.mean(axis=1))
+            if workshop.share > min(ends_by, LAST_ROUND):
+                break
         self.step = tuner.step
         new = max(2, len(grown.tunable) - len(self.map.tunable))
-        counts = [math.ceil(new * part) for part in (0.3, 0.6, 0.8, 1.0, 1.3)]
-        maps = [map for map in tuner.pruned(counts) if map.size <= vocabulary.most_nodes]
-        if maps:
+        counts = [new * part for part in PRUNINGS] + [new + len(self.map.tunable) / 3]
+        if maps := tuner.pruned([*map(math.ceil, counts)], workshop.vocabulary.most_nodes):
             yield from self._contest(maps, workshop, 2 * workshop.count.episodes, heats=2)
 
     def practise(self, workshop: Workshop) -> Playing[None]:

@@ -1,5 +1,6 @@
 """Files that hold a map: plain text, or a saved policy."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from nm_agents.nodemap.policy import MapPolicy
 from nm_agents.nodemap.reading import LONGEST_TEXT, read_map
 from nm_agents.nodemap.vocabulary import Vocabulary
 from nm_envs.bench.policy_file import load_policy
+from nm_envs.bench.spaces import identifier
 from nm_envs.errors import UsageError
 
 SAVED = (".json", ".npz")
@@ -47,3 +49,11 @@ def read_start(source: MapText, vocabulary: Vocabulary) -> Map:
         names = ", ".join(list(vocabulary.output_at)[:12])
         raise UsageError(f"{source.path} sets no output; the outputs are {names}")
     return map
+
+
+def named_fields(names: Sequence[str]) -> Sequence[str]:
+    """A user's names for fields, if a formula can hold them."""
+    for name in names:
+        if identifier(name) != name:
+            raise UsageError(f"fields must be names such as cart_speed, not {name!r}")
+    return names

@@ -1,16 +1,20 @@
 """A map as a frozen policy. It is saved as its text, so what is printed is what runs."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from nm_agents.nodemap.graph import Node
 from nm_agents.nodemap.reading import read_map
 from nm_agents.nodemap.sweep import Sweep
 from nm_agents.nodemap.wiring import Wiring
+from nm_agents.nodemap.writing import write_map
 from nm_envs.bench.interface import Interface
 from nm_envs.bench.policy import Actor, Policy
 from nm_envs.core.kernel import Ints
+from nm_envs.errors import UsageError
 from nm_render.scene import Scene
 
 
@@ -45,6 +49,27 @@ class MapPolicy(Policy):
             "patterns": [list(each) for each in self.patterns],
             "sizes": [list(each) for each in self.sizes],
         }
+
+    def renamed(self, fields: Sequence[str]) -> "MapPolicy":
+        """The same policy, with other names for the fields."""
+        interface = self.interface.renamed(fields)
+        old, new = self.wiring.vocabulary, Wiring(interface).vocabulary
+        if len(old.inputs) != len(new.inputs):
+            raise UsageError("clock and random are inputs already; choose other names for fields")
+        names = dict(zip(old.input_at, new.input_at, strict=True))
+
+        def rename(_: Node, node: Node) -> Node:
+            return node.but(name=names[node.name]) if node.reads_input else node
+
+        def rewrite(text: str) -> str:
+            return write_map(read_map(text, old).rebuilt(rename), new)
+
+        def respell(pattern: str) -> str:
+            return re.sub(r"\w+(\[\d+\])?", lambda word: names.get(word[0], word[0]), pattern)
+
+        patterns = [(respell(pattern), score) for pattern, score in self.patterns]
+        sizes = [(size, mean, rewrite(text)) for size, mean, text in self.sizes]
+        return MapPolicy(interface, rewrite(self.text), patterns, sizes)
 
     def describe(self) -> str:
         return "\n".join([*(f"# {note}" for note in self._notes()), self.text])

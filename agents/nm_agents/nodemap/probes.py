@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from nm_agents.nodemap.graph import Map, Node
+from nm_agents.nodemap.graph import Map, Node, apply, number
 from nm_agents.nodemap.interpreter import TILE, interpreter
+from nm_agents.nodemap.library import multiply
 from nm_agents.nodemap.tape import tape_of
 from nm_agents.nodemap.vocabulary import Vocabulary
 from nm_envs.core.kernel import Flags, Floats, kernel
@@ -89,6 +90,17 @@ class Probes:
             rivals = np.isin(used, members)
             changes[:, rivals] -= changes[:, rivals].mean(axis=1, keepdims=True)
         return changes.reshape(len(changes), -1) / len(self._starts) ** 0.5
+
+    def balanced(self, map: Map) -> Map:
+        """The map with each contest's outputs scaled alike, to a spread near 1."""
+        spreads = self._levels(map).std(axis=1)
+        for members in self._contests.values():
+            if (spread := spreads[members].max()) > 3 or 1e-6 < spread < 0.3:
+                factor = number(2.0 ** -round(np.log2(spread)))
+                for name in map.outputs:
+                    if self.vocabulary.output_at[name] in members:
+                        map = map.setting(name, apply(multiply, factor, map.outputs[name]))
+        return map
 
     def _levels(self, map: Map) -> Floats:
         return _tamed((self.run(map) - self._centres) / self._scales)

@@ -7,7 +7,7 @@ import numpy as np
 
 from nm_agents.episodes import EpisodeCount
 from nm_agents.nodemap.graph import Map
-from nm_agents.nodemap.island import Island, Workshop
+from nm_agents.nodemap.island import LAST_ROUND, Island, Workshop
 from nm_agents.nodemap.patterns import Patterns
 from nm_agents.nodemap.probes import Probes
 from nm_agents.nodemap.trials import Playing, Trial, race
@@ -16,10 +16,9 @@ from nm_envs.core.kernel import Floats
 
 DESIGNS = 100
 COST_WEIGHT = 0.001
-ISLANDS = 4
-CULLS = (0.1, 0.2, 0.35)  # shares of the budget after which the worst island goes
-PATIENCE = 0.15  # share of the budget without progress after which new islands are founded
-LAST_FOUNDING, LAST_ROUND = 0.7, 0.95
+CHILDHOOD = 0.2  # share of the budget that islands get before only the best goes on
+PATIENCE = 0.25  # share of the budget without progress after which a new island is founded
+LAST_FOUNDING = 0.6
 FEWEST_RETESTS = 8
 
 
@@ -91,20 +90,20 @@ class Search:
 
     def _play(self) -> Playing[None]:
         workshop = self.workshop
-        founded = yield from self._found(ISLANDS)
-        self.islands = self.islands or founded
+        designed = yield from self._found()
+        self.islands = self.islands or [Island(Map(())), designed]
         while workshop.share < LAST_ROUND:
             yield from self._retest()
             for island in self.islands:
                 yield from island.improve(workshop)
             if self._record_at + PATIENCE < workshop.share < LAST_FOUNDING:
                 self._record_at = workshop.share
-                self.islands = self.islands[:1] + (yield from self._found(ISLANDS - 1))
+                self.islands = [self.islands[0], (yield from self._found())]
         yield from self._retest()
         yield from self._final()
 
-    def _found(self, count: int) -> Playing[list[Island]]:
-        """Islands from the best of many random designs."""
+    def _found(self) -> Playing[Island]:
+        """An island from the best of many random designs."""
         workshop, empty = self.workshop, Map(())
         maps = [empty, *workshop.propose(empty, DESIGNS)]
         result = yield from race(maps, workshop.count.episodes, workshop.price)
@@ -112,12 +111,13 @@ class Search:
         if not self._by_size:
             self._floor = float(np.median(result.first_fitness))
         best = [maps[index] for index in result.finalists if index] or [empty]
-        return [Island(map, born=workshop.share) for map in best[:count]]
+        return Island(best[0], born=workshop.share)
 
     def _retest(self) -> Playing[None]:
         """Rank the islands and the champion on fresh episodes, and cull the worst island."""
         workshop = self.workshop
         maps = list(dict.fromkeys([*(island.map for island in self.islands), self.champion]))
+        maps.sort(key=lambda map: not map.roots)  # the first is watched, and should act
         returns = yield Trial(maps, max(FEWEST_RETESTS, 4 * workshop.count.episodes), True)
         means = returns.mean(axis=1)
         workshop.price = self._cost_weight * max(means.max() - self._floor, 0.0)
@@ -135,7 +135,8 @@ class Search:
             island.finalists = []
         self.islands.sort(key=lambda island: -fitness[island.map])
         age = workshop.share - max(island.born for island in self.islands)
-        del self.islands[max(1, ISLANDS - sum(age > cull for cull in CULLS)) :]
+        if age > CHILDHOOD:
+            del self.islands[1:]
 
     def _enter(self, map: Map, returns: Floats) -> None:
         known, entry = self._by_size.get(map.size), Entry(map, float(returns.sum()), len(returns))

@@ -8,6 +8,9 @@ import numpy as np
 from nm_agents.nodemap.graph import Map
 from nm_envs.core.kernel import Floats, Ints
 
+DOUBT = 1.0  # standard errors
+TELLING_SAVING = 3.0  # units of cost; a smaller saving earns a share of the doubt
+
 Result = TypeVar("Result")
 
 
@@ -50,4 +53,21 @@ def race(maps: Sequence[Map], episodes: int, price: float, heats: int = 3) -> Pl
         if not (fitness[1:] > fitness[0]).any():
             break
     order = np.argsort(-fitness, kind="stable")
+    winner = simplest_of_the_best([maps[index] for index in runners], returns, price)
+    order = np.array([winner, *order[order != winner]])
     return Race(first_fitness, runners[order], later[order])
+
+
+def simplest_of_the_best(maps: Sequence[Map], returns: Floats, price: float) -> int:
+    """The fittest map, once cheaper ones are given the benefit of the doubt.
+
+    Without this, parts that do nothing would ride along with every lucky result.
+    """
+    costs = np.array([map.cost for map in maps])
+    fitness = returns.mean(axis=1) - price * costs
+    best = int(np.argmax(fitness))
+    if returns.shape[1] < 2:
+        return best
+    luck = (returns - returns[best]).std(axis=1, ddof=1) / returns.shape[1] ** 0.5
+    savings = np.minimum(1.0, (costs[best] - costs) / TELLING_SAVING).clip(0)
+    return int(np.argmax(fitness + DOUBT * luck * savings))

@@ -17,8 +17,9 @@ from nm_envs.core.kernel import Floats
 
 NUDGE = 0.03  # of a constant's natural size, to find its effect
 DAMPING = 0.03  # a change by a constant's natural size counts as at least this much effect
+PAIRS = 4  # of samples in a generation, and more for more constants
 WANTED_SUCCESS = 0.2  # the share of samples that should beat their centre
-STEP_PACE = 0.7
+STEP_PACE, NIMBLE_UP_TO = 0.7, 15  # with more constants than this, the step adapts more slowly
 SMALLEST_STEP, LARGEST_STEP = 2e-4, 0.7
 
 
@@ -64,7 +65,7 @@ class Tuner:
     def ask(self, generator: np.random.Generator) -> list[Map]:
         """The centre, then mirrored samples around it."""
         count = len(self.centre)
-        draws = generator.standard_normal((4 + int(2 * math.log(count + 1)), count))
+        draws = generator.standard_normal((PAIRS + int(2 * math.log(count + 1)), count))
         self._moves = self.step * np.concatenate([draws, -draws]) @ self._shape.T
         return [self.map.tuned(row) for row in [self.centre, *(self.centre + self._moves)]]
 
@@ -79,10 +80,11 @@ class Tuner:
             self.centre = self.centre + shares @ self._moves / shares.sum() * (
                 1 if success else 0.3
             )
-        self.step *= math.exp(STEP_PACE * (success - WANTED_SUCCESS) * (1 if success else 2))
+        pace = STEP_PACE / max(1.0, len(self.centre) / NIMBLE_UP_TO)
+        self.step *= math.exp(pace * (success - WANTED_SUCCESS) * (1 if success else 2))
         self.step = min(max(self.step, SMALLEST_STEP), LARGEST_STEP)
 
-    def pruned(self, counts: list[int]) -> list[Map]:
+    def pruned(self, counts: list[int], most_nodes: int) -> list[Map]:
         """The tuned map without each count of its least needed terms, in rising order.
 
         As a term goes, the others shift to make up for it (Optimal Brain Surgeon).
@@ -91,9 +93,12 @@ class Tuner:
         metric = self._metric[np.ix_(linear, linear)] + np.eye(len(linear)) * (DAMPING / 3) ** 2
         inverse, values = np.linalg.pinv(metric, hermitian=True), self.centre / self._sizes
         is_left, maps = np.ones(len(linear), np.bool_), []
-        for gone in range(min(max(counts), len(linear)) + 1):
-            if gone in counts:
-                maps.append(self._tidied(values * self._sizes))
+        for gone in range(len(linear) + 1):
+            if gone in counts or gone > max(counts):
+                map = self._tidied(values * self._sizes)
+                maps += [map] * (map.size <= most_nodes)
+            if maps and gone >= max(counts):
+                break
             if is_left.any():
                 slack = np.maximum(inverse.diagonal(), 1e-12)
                 least = np.argmin(np.where(is_left, values[linear] ** 2 / slack, np.inf))
