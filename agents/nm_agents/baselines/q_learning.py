@@ -32,6 +32,7 @@ class Settings(NamedTuple):
     trace: float
     epsilon: float
     optimism: float
+    zero_start: float
     bonus: float
     anneal: float
 
@@ -121,9 +122,10 @@ def _observe(
     chosen = mind.past_options[step % LONGEST_TRACE]
     estimate, tries = mind.estimates[chosen], _mean(mind.tries, mind.rows, chosen)
     measure(gauge, reward, ending)
-    hope = settings.optimism * gauge.scale
+    ended = gauge.afterlife / (1 - settings.discount)
+    hope = settings.optimism * gauge.scale + settings.zero_start * max(ended, 0.0)
     if ending & TERMINATED:
-        future = gauge.afterlife / (1 - settings.discount)
+        future = ended
     else:
         _look(mind, observation)
         future = _best_value(mind) + hope
@@ -158,17 +160,19 @@ class QLearning(Agent):
         trace: lambda, how far back an error reaches.
         epsilon: the chance of a random action.
         optimism: the value of what is untried.
+        zero_start: where steps cost, how far that value is raised to the textbook's zero.
         bonus: what is added to a value when choosing, over the root of the number of tries.
         anneal: the share of `epsilon` and `bonus` that is gone by the end of the budget.
     """
 
-    rate: float = option(0.1, 0, 1)
-    rate_decay: float = option(0.5, 0, 10)
-    discount: float = option(0.98, 0, 0.9999)
-    trace: float = option(0.7, 0, 1)
-    epsilon: float = option(0.03, 0, 1)
-    optimism: float = option(0.5, -1000, 1000)
-    bonus: float = option(0.1, 0, 1000)
+    rate: float = option(0.202, 0, 1)
+    rate_decay: float = option(0.139, 0, 10)
+    discount: float = option(0.961, 0, 0.9999)
+    trace: float = option(0.349, 0, 1)
+    epsilon: float = option(0.0292, 0, 1)
+    optimism: float = option(0.746, -1000, 1000)
+    zero_start: float = option(0.321, 0, 1)
+    bonus: float = option(0.0194, 0, 1000)
     anneal: float = option(1.0, 0, 1)
 
     def mind(self, tiling: Tiling, menu: Menu, steps: int | None, seed: int) -> Mind:

@@ -4,7 +4,6 @@ They are split three ways. Learners and their settings are tuned on `TRAINING`, 
 apart on `CHOOSING`, and `SEALED` is run only for a published figure.
 """
 
-import pkgutil
 import zlib
 from collections.abc import Callable
 from dataclasses import replace
@@ -15,6 +14,7 @@ import numpy as np
 from nm_envs.envs.families import bandits, chains, control, grids, processes
 from nm_envs.envs.families.problem import Problem, spread, tabulate
 from nm_envs.errors import UsageError, unknown
+from nm_envs.plugins import import_own
 
 __all__ = [
     "CHOOSING",
@@ -64,10 +64,8 @@ def family_named(name: str) -> Family:
         if not isinstance(name, str) or name not in ours:
             raise unknown("family", name, ours)
         return ours[name]
-    try:
-        family: Family = pkgutil.resolve_name(name)
-    except (ImportError, AttributeError, SyntaxError, ValueError) as error:
-        raise UsageError(f"cannot import the family {name!r}: {error}") from error
+    module, _, member = name.rpartition(":")
+    family: Family | None = getattr(import_own(module), member, None)
     if not callable(family) or get_type_hints(family).get("return") is not Problem:
         raise UsageError(f"{name} is not a family: a function annotated with `-> Problem`")
     return family

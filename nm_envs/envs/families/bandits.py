@@ -28,13 +28,13 @@ def drifting_bandit(generator: Generator) -> Problem:
     worth, memory = generator.normal(size=(phases, arms)), generator.uniform(0, 0.9)
     for phase in range(1, phases):
         worth[phase] = memory * worth[phase - 1] + (1 - memory**2) ** 0.5 * worth[phase]
-    horizon = phases * whole(generator, 60, 200)
+    horizon = phases * whole(generator, 50, 150)
     still = tabulate(
         [(0,)],
         arms,
         lambda state, _: [(1, state, 0)],
         horizon=horizon,
-        lifetime=horizon * whole(generator, 1, 3),
+        lifetime=int(horizon * (whole(generator, 2, 3) + 0.1)),
         noise=spread(generator, 0.1, 1),
     )
     return replace(still, rewards=worth.reshape(phases, 1, arms, 1))

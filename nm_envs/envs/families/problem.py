@@ -43,7 +43,7 @@ class Problem:
 
     def __post_init__(self) -> None:
         whole_number("horizon", self.horizon, 1, MOST_STEPS)
-        whole_number("lifetime", self.lifetime, self.horizon, LONGEST_LIFE)
+        whole_number("lifetime", self.lifetime, 2 * self.horizon, LONGEST_LIFE)
         number("noise", self.noise, 0)
         states, actions, _ = shape = self.successors.shape
         faults = {
@@ -97,6 +97,11 @@ class Problem:
         )
         random_return, best_return = (self.starts[:, None] * values[0, :-1]).sum(axis=0)
         return Solution(plan, float(random_return), float(best_return))
+
+    def score(self, returns: Floats) -> Floats:
+        """Returns on a scale from 0 for random play to 1 for the optimum."""
+        _, random_return, best_return = self.solution
+        return (returns - random_return) / (best_return - random_return)
 
 
 def _are_chances(table: Floats) -> bool:

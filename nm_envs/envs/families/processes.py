@@ -28,7 +28,8 @@ def random_process(generator: Generator) -> Problem:
             (risk, None, reward),
         ]
 
-    horizon, lifetime = whole(generator, 10, 200), states * actions * whole(generator, 30, 120)
+    lifetime = states * actions * whole(generator, 30, 120)
+    horizon = whole(generator, 10, min(200, lifetime // 10))
     noise = spread(generator, 0.02, 1) * (generator.random() < 0.6)
     starts = [(state,) for state in range(whole(generator, 1, states))]
     return tabulate(starts, actions, move, horizon=horizon, lifetime=lifetime, noise=noise)

@@ -1,0 +1,1 @@
+"""Learning to learn: learning rules as node maps, and the master that discovers them."""
