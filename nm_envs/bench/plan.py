@@ -66,7 +66,7 @@ class Plan:
         for label, env in envs.items():
             self._add_env(label, env_source(env), suite)
         for label, agent in agents.items():
-            self._add_agent(label, agent_source(agent))
+            self._add_agent(label, _agent_source(agent))
         # Seed by seed, so that an interrupted benchmark has some of everything. In the first,
         # each worker has other kernels to compile; after it, short runs come last and fill gaps.
         pairs = [(env, agent) for agent in agents for env in envs]
@@ -107,6 +107,13 @@ def _trying_out() -> Iterator[None]:
     except Exception as error:
         if isinstance(error, UsageError) and not isinstance(error, UnsupportedError):
             raise
+
+
+def _agent_source(agent: Any) -> AgentSource:
+    try:
+        return agent_source(agent)
+    except ImportError:  # one package's broken agent fails its own runs, and stops no others
+        return AgentSource(agent, lambda: agent_source(agent).make(), {})
 
 
 def _members(suite: Suite) -> tuple[Iterable[str], Iterable[str]]:

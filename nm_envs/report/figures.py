@@ -85,8 +85,8 @@ def _short(label: str, most: int = LONGEST_LABEL) -> str:
 def _line_chart(agents: list[str], colours: dict[str, str]) -> tuple[Figure, Axes]:
     """Margins are fixed, since matplotlib's own layout takes most of a figure's time."""
     labels = list(map(_short, agents))
-    columns = max(1, min(3, 54 // (max(map(len, labels), default=0) + 5)))
-    below = 0.5 + LINE_HEIGHT * math.ceil(len(labels) / columns)
+    rows = math.ceil(len(labels) / max(1, 54 // (max(map(len, labels), default=0) + 5))) or 1
+    columns, below = math.ceil(len(labels) / rows) or 1, 0.5 + LINE_HEIGHT * rows
     height = below + PLOT_HEIGHT + 0.3
     figure = Figure((WIDTH, height))
     axes = figure.add_axes((0.14, below / height, 0.82, PLOT_HEIGHT / height))

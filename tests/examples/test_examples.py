@@ -26,14 +26,17 @@ def test_another_package_plugs_both_in_through_entry_points(tmp_path):
     (package := tmp_path / "harbour-1.0.dist-info").mkdir()
     (package / "METADATA").write_text("Metadata-Version: 2.1\nName: harbour\nVersion: 1.0\n")
     (package / "entry_points.txt").write_text(
-        "[nm_envs.agents]\nq-table = own_agent:QTable\n[nm_envs.envs]\nharbour = own_environment\n"
+        "[nm_envs.agents]\nq-table = own_agent:QTable\nbroken = no_such_module:Agent\n"
+        "[nm_envs.envs]\nharbour = own_environment\n"
     )
     code = "import sys, nm_envs.cli; sys.exit(nm_envs.cli.main(sys.argv[1:]))"
     words = "bench --env Docking --env FrozenLake-v1 --agent reference --seeds 1 --workers 1"
     settings = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, (tmp_path, EXAMPLES)))}
     command = [sys.executable, "-c", code, *words.split(), "--agent", "q-table", "--steps", "99"]
-    subprocess.run([*command, "--episodes", "3"], cwd=tmp_path, env=settings, check=True)
+    command += "--agent", "broken", "--episodes", "3"
+    assert subprocess.run(command, cwd=tmp_path, env=settings).returncode == 1
     rows = (tmp_path / "runs/bench/results.csv").read_text()
+    assert "Docking,broken,0,failed" in rows
     assert "Docking,reference,0,ok" in rows
     assert "Docking,q-table,0,unsupported" in rows
     assert "FrozenLake-v1,q-table,0,ok" in rows
