@@ -8,47 +8,62 @@ import numpy as np
 
 from nm_envs.bench.coding import decoding_for, is_open, nearest_open
 from nm_envs.bench.interface import Interface
-from nm_envs.core.kernel import Flags, Singles, kernel
-from nm_envs.core.streams import Stream, uniform
+from nm_envs.core.kernel import Flags, Ints, Record, Singles, kernel
+from nm_envs.core.streams import Stream, below
 from nm_envs.errors import UnsupportedError
 
 MOST_CHOICES, MOST_COMBINATIONS = 1024, 256
-RANGES = 24  # many ordered choices are grouped into this many ranges
 LONE_LEVELS, LEVELS = 5, 3  # of a continuous control, alone or beside others
+MANY_ORDERED, RANGES, STRIDE = 48, 6, 3
+NO_CHOICE = -1
 
 
 class Menu(NamedTuple):
-    """The action of each option. If `span` is over 1, an option is a range of so many choices."""
+    """The action of each option.
+
+    Many ordered choices are too many for a column each. An option is then any of `widths` choices
+    from its action on: one of a few ranges, or a move of some size from the episode's last choice.
+    """
 
     actions: Singles
-    span: float
+    widths: Ints  # empty if every option is a single action
     choices: int
     mask_at: int
 
 
+class Hand(Record):
+    """What serving options needs to remember."""
+
+    random: Stream
+    last_choice: int  # NO_CHOICE when an episode begins
+
+
 def menu_for(interface: Interface) -> Menu:
-    """Each choice, ranges of many ordered ones, or a coarse grid over the controls."""
-    choices, span = interface.choices, 1.0
-    if interface.ordered and choices > 2 * RANGES:
-        span, settings = choices / RANGES, [np.zeros(RANGES)]
-    else:
-        decoding = decoding_for(interface)
-        steps = np.linspace(-1, 1, LONE_LEVELS if len(interface.controls) == 1 else LEVELS)
-        settings = [
-            np.arange(levels, dtype=float) if levels else (centre + reach * steps).clip(low, high)
-            for centre, reach, low, high, levels in zip(*decoding[:5], strict=True)
-        ]
+    """Each choice, ranges and moves among many ordered ones, or a coarse grid of the controls."""
+    choices = interface.choices
+    if interface.ordered and choices > MANY_ORDERED:
+        edges = np.linspace(0, choices, RANGES + 1).astype(np.int64)
+        sizes = STRIDE ** np.arange(int(math.log(choices, STRIDE)))
+        firsts = np.concatenate([edges[:-1], sizes, 1 - STRIDE * sizes])
+        widths = np.concatenate([np.diff(edges), np.tile((STRIDE - 1) * sizes, 2)])
+        return Menu(firsts[:, None].astype(np.float32), widths, choices, interface.mask_at)
+    decoding = decoding_for(interface)
+    steps = np.linspace(-1, 1, LONE_LEVELS if len(interface.controls) == 1 else LEVELS)
+    settings = [
+        np.arange(levels, dtype=float) if levels else (centre + reach * steps).clip(low, high)
+        for centre, reach, low, high, levels in zip(*decoding[:5], strict=True)
+    ]
     most = MOST_CHOICES if choices else MOST_COMBINATIONS
     if math.prod(map(len, settings)) > most:
         raise UnsupportedError(f"a table would need over {most:,} columns for these actions")
     actions = np.array(list(itertools.product(*settings)), np.float32)
-    return Menu(actions, span, choices, interface.mask_at)
+    return Menu(actions, np.zeros(0, np.int64), choices, interface.mask_at)
 
 
 @kernel
 def mark_open(menu: Menu, observation: Singles, offered: Flags) -> None:
     """Note which options the observation's mask allows. If it allows none, all are offered."""
-    mask_at, count = menu.mask_at if menu.span == 1 else -1, 0
+    mask_at, count = -1 if len(menu.widths) else menu.mask_at, 0
     for option in range(len(menu.actions)):
         offered[option] = is_open(observation, mask_at, option)
         count += offered[option]
@@ -58,10 +73,14 @@ def mark_open(menu: Menu, observation: Singles, offered: Flags) -> None:
 
 
 @kernel
-def serve(menu: Menu, option: int, observation: Singles, stream: Stream, action: Singles) -> None:
-    """Fill `action` with an option's. From a range, it takes any choice."""
+def serve(menu: Menu, option: int, observation: Singles, hand: Hand, action: Singles) -> None:
+    """Fill `action` with an option's."""
     for control in range(len(action)):
         action[control] = menu.actions[option, control]
-    if menu.span > 1:
-        choice = min(int((option + uniform(stream)) * menu.span), menu.choices - 1)
-        action[0] = nearest_open(observation, menu.mask_at, choice, menu.choices)
+    if len(menu.widths):
+        choice = int(action[0]) + below(hand.random, menu.widths[option])
+        if option >= RANGES:
+            choice += menu.choices // 2 if hand.last_choice == NO_CHOICE else hand.last_choice
+        choice = min(max(choice, 0), menu.choices - 1)
+        hand.last_choice = nearest_open(observation, menu.mask_at, choice, menu.choices)
+        action[0] = hand.last_choice

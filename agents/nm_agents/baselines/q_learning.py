@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nm_agents.baselines.gauge import Gauge, measure, progress
-from nm_agents.baselines.menu import Menu, mark_open, menu_for, serve
+from nm_agents.baselines.menu import NO_CHOICE, Hand, Menu, mark_open, menu_for, serve
 from nm_agents.baselines.table_policy import TablePolicy, table_rows
 from nm_agents.baselines.tiles import Index, Tiling, fit_tiling, locate, new_index
 from nm_envs.bench.agent import Agent
@@ -15,9 +15,9 @@ from nm_envs.bench.interface import Interface
 from nm_envs.bench.policy import Policy
 from nm_envs.bench.stepwise import Kernels
 from nm_envs.bench.task import Task
-from nm_envs.core.kernel import Flags, Floats, Ints, Record, Singles, kernel, records
+from nm_envs.core.kernel import Flags, Floats, Ints, Singles, kernel, records
 from nm_envs.core.simulation import RUNNING, TERMINATED
-from nm_envs.core.streams import Stream, below, uniform
+from nm_envs.core.streams import below, uniform
 from nm_envs.options import option
 
 LONGEST_TRACE, FAINTEST_TRACE = 64, 0.03
@@ -37,10 +37,9 @@ class Settings(NamedTuple):
     anneal: float
 
 
-class Pupil(Record):
+class Pupil(Hand):
     """What a learner keeps besides its tables."""
 
-    random: Stream
     gauge: Gauge
     trace_start: int  # the first step that later errors still reach
 
@@ -67,6 +66,12 @@ class Mind(NamedTuple):
 def _look(mind: Mind, observation: Singles) -> None:
     locate(mind.index, observation, mind.rows)
     mark_open(mind.menu, observation, mind.offered)
+
+
+@kernel
+def _begin(mind: Mind, observation: Singles) -> None:
+    mind.pupils[0].last_choice = NO_CHOICE
+    _look(mind, observation)
 
 
 @kernel
@@ -110,7 +115,7 @@ def _act(mind: Mind, observation: Singles, action: Singles) -> None:
         mind.past_rows[step % LONGEST_TRACE, grid] = row
         mind.tries[row, chosen] += 1
         mind.last_tried[row, chosen] = step
-    serve(mind.menu, chosen, observation, pupil.random, action)
+    serve(mind.menu, chosen, observation, pupil, action)
 
 
 @kernel
@@ -143,7 +148,7 @@ def _observe(
         pupil.trace_start = gauge.steps
 
 
-KERNELS = Kernels(_look, _act, _observe)
+KERNELS = Kernels(_begin, _act, _observe)
 
 
 @dataclass(kw_only=True)

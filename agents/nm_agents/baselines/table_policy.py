@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from nm_agents.baselines.menu import Menu, mark_open, menu_for, serve
+from nm_agents.baselines.menu import NO_CHOICE, Hand, Menu, mark_open, menu_for, serve
 from nm_agents.baselines.tiles import UNSEEN, Index, Tiling, new_index, row_of, slot_of, tile_key
 from nm_envs.bench.interface import Interface
 from nm_envs.bench.policy import ACTOR_ARGUMENTS, Actor, Policy
-from nm_envs.core.kernel import Flags, Floats, Ints, Singles, bind, kernel
+from nm_envs.core.kernel import Flags, Floats, Ints, Singles, bind, kernel, records
 from nm_envs.core.streams import below, streams_for
 from nm_envs.errors import UsageError
 
@@ -53,7 +53,9 @@ class TablePolicy(Policy):
 
     def actor(self, episodes: Ints) -> Actor:
         options = len(self._menu.actions)
-        table = self._index, self._menu, self._values, self._tried, streams_for(episodes)
+        hands = records(Hand, len(episodes))
+        hands["random"], hands["last_choice"] = streams_for(episodes), NO_CHOICE
+        table = self._index, self._menu, self._values, self._tried, hands
         scratch = np.zeros(options), np.zeros(options, np.bool_), np.zeros(options, np.bool_)
         actor: Actor = bind(_act, (*table, scratch), ACTOR_ARGUMENTS)
         return actor
@@ -74,7 +76,7 @@ def _act(
     menu: Menu,
     values: Singles,
     tried: Flags,
-    streams: Any,
+    hands: Any,
     scratch: tuple[Floats, Flags, Flags],
     observations: Singles,
     live: Ints,
@@ -96,6 +98,6 @@ def _act(
             value = totals[option] if known[option] else -np.inf
             if offered[option] and value >= top:
                 ties = 1 if value > top else ties + 1
-                if ties == 1 or below(streams[lane], ties) == 0:
+                if ties == 1 or below(hands[lane].random, ties) == 0:
                     best, top = option, value
-        serve(menu, best, observation, streams[lane], actions[lane])
+        serve(menu, best, observation, hands[lane], actions[lane])

@@ -109,7 +109,7 @@ def row_of(index: Index, key: Any) -> int:
     slot = slot_of(index, key)
     if index.slots[slot] == UNSEEN:
         if index.used[0] == len(index.keys):
-            return int(key % np.uint64(len(index.keys)))
+            return int(np.int64(key % np.uint64(len(index.keys))))
         index.slots[slot], index.keys[index.used[0]] = index.used[0], key
         index.used[0] += 1
     return int(index.slots[slot])

@@ -30,7 +30,7 @@ class MetaAgent(Agent):
     Options:
         rule: a rule file, or "steps" or "search" for a shipped rule. By default it is "steps",
             which learns step by step on a table or tiles, where there is one choice to make or one
-            control with few fields. Elsewhere it is "search", which moves a small network's weights.
+            control with few fields. Elsewhere it is "search", which moves a network's weights.
     """
 
     rule: str | Path | None = None
@@ -69,12 +69,12 @@ class MetaAgent(Agent):
 def _suits_a_table(task: Task) -> bool:
     interface = task.interface
     try:
-        menu = menu_for(interface)
+        menu_for(interface)
         fit_tiling(interface, task.samples)
     except UnsupportedError:
         return False
     if all(control.levels for control in interface.controls):
-        return menu.span == 1
+        return True
     return len(interface.controls) == 1 and len(interface.fields) <= JOINT_FIELDS
 
 

@@ -86,7 +86,7 @@ class Guide:
         del self._lessons[:-MOST_LESSONS]
 
     def reflect(self, generator: np.random.Generator) -> None:
-        """Breed a rival critic on the older lessons, and keep it if it predicts the newest better."""
+        """Breed a rival critic on older lessons, and keep it if it predicts the newest better."""
         if len(self._lessons) < FEWEST_LESSONS:
             return
         older, newest = np.split(np.array(self._lessons), [len(self._lessons) * 2 // 3])

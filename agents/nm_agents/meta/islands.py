@@ -1,4 +1,4 @@
-"""One round of one line of descent. It yields the trials that it needs, and is sent their results."""
+"""One round of one line of descent. It yields the trials it needs, and is sent the results."""
 
 from collections.abc import Generator
 from typing import NamedTuple

@@ -245,7 +245,7 @@ class Lifetimes:
         self.steps = int(self._lives["lifetime"].sum())
 
     def run(self, rule: Rule) -> Marks:
-        """Curves of what is earned. Fitness also counts the policy frozen at a third and the end."""
+        """Curves of what is earned. Fitness adds the policy frozen at a third and the end."""
         count = len(self._lives)
         memory = new_memory(
             self._lives.copy(),

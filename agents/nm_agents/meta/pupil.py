@@ -1,11 +1,11 @@
 """One life of a step-by-step rule on any environment, as the kernels that a task teaches."""
 
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from nm_agents.baselines.menu import Menu, mark_open, serve
+from nm_agents.baselines.menu import NO_CHOICE, Hand, Menu, mark_open, serve
 from nm_agents.baselines.table_policy import table_rows
 from nm_agents.baselines.tiles import Index, Tiling, locate, new_index, row_of
 from nm_agents.meta.memory import Life, Memory, new_memory, record
@@ -27,6 +27,7 @@ class Pupil(NamedTuple):
     memory: Memory
     learning: Learning
     menu: Menu
+    hands: Any  # one
     tiles: Index
     places: Index
     rows: Ints  # of the latest observation
@@ -38,7 +39,8 @@ def new_pupil(rule: Rule, tiling: Tiling, menu: Menu, steps: int | None, seed: i
     places = min(MOST_PLACES, MOST_LINKS // options, 2 * (steps or MOST_PLACES) + 2 * SPARE_PLACES)
     lives = records(Life, 1)
     lives["lifetime"], lives["options"], lives["grids"] = steps or 0, options, grids
-    lives["random"]["state"] = seed
+    hands = records(Hand, 1)
+    lives["random"]["state"], hands["random"]["state"] = seed, scramble(seed)
     memory = new_memory(
         lives,
         np.zeros((places, grids), np.int32),
@@ -48,7 +50,7 @@ def new_pupil(rule: Rule, tiling: Tiling, menu: Menu, steps: int | None, seed: i
         rule.settings,
     )
     indices = new_index(tiling, rows), new_index(tiling, places)
-    return Pupil(memory, learning_of(rule, memory), menu, *indices, np.zeros(grids, np.int64))
+    return Pupil(memory, learning_of(rule, memory), menu, hands, *indices, np.zeros(grids, np.int64))
 
 
 @inlined_kernel
@@ -67,6 +69,7 @@ def _place_of(pupil: Pupil, observation: Singles) -> int:
 
 @kernel
 def _begin(pupil: Pupil, observation: Singles) -> None:
+    pupil.hands[0].last_choice = NO_CHOICE
     pupil.memory.lives[0].place = _place_of(pupil, observation)
 
 
@@ -88,12 +91,12 @@ def pupil_kernels() -> Kernels:
 
     @kernel
     def act(pupil: Pupil, observation: Singles, action: Singles) -> None:
+        life = pupil.memory.lives[0]
         if pupil.places.used[0] + SPARE_PLACES > len(pupil.places.keys):
             _forget_places(pupil)
-            _begin(pupil, observation)
+            life.place = _place_of(pupil, observation)
         choose(pupil.memory, pupil.learning, 1)
-        life = pupil.memory.lives[0]
-        serve(pupil.menu, life.option, observation, life.random, action)
+        serve(pupil.menu, life.option, observation, pupil.hands[0], action)
 
     @kernel
     def observe(
