@@ -19,7 +19,7 @@ MOST_TARGETS, MOST_QUESTIONS, MOST_CELLS = 20_000, 5_000, 5_000_000
 MOST_PER_COLUMN = 32  # questions
 FEW_NUMBERS = 8  # up to this many in a column are asked for one by one, and more by "at least"
 
-NAME_HEADINGS = ("name", "target", "thing")
+NAME_HEADINGS = ("name", "thing")
 TICKS = ("x", "✓", "✔")
 CHANCE_OF_YES = {
     **dict.fromkeys(("yes", "y", "true", "t", "1", *TICKS), 1.0),
@@ -74,10 +74,11 @@ def read_catalogue(path: str | os.PathLike[str]) -> Catalogue:
 
 def _name_column(table: Table) -> str:
     """The column with a heading such as "name", or else the first of words."""
-    named = (name for name in table.names if name.casefold() in NAME_HEADINGS)
+    for name in table.names:
+        if name.casefold() in NAME_HEADINGS:
+            return name
     worded = (name for name in table.names if not table.is_numeric(name))
-    candidates = (name for names in (named, worded) for name in names)
-    return next((name for name in candidates if _yes_or_no(table, name) is None), table.names[0])
+    return next((name for name in worded if _yes_or_no(table, name) is None), table.names[0])
 
 
 def _yes_or_no(table: Table, column: str) -> Floats | None:

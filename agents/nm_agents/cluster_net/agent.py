@@ -26,7 +26,8 @@ from nm_envs.core.streams import Stream, draw_streams, uniform
 from nm_envs.errors import UnsupportedError, UsageError
 from nm_envs.options import option, whole_number
 
-MOST_SYNAPSES, LARGEST_CLOUD = 1_000_000, 256
+USUAL_SYNAPSES, MOST_SYNAPSES = 20_000, 1_000_000
+SMALLEST_CLOUD, USUAL_CLOUD, LARGEST_CLOUD = 2, 12, 256
 SETTINGS = 5  # outputs for a continuous control, spread evenly over its range
 TRAIL = 1000  # steps; a longer episode is reinforced in parts
 DISCOUNT = 0.98
@@ -49,12 +50,14 @@ class Brain(NamedTuple):
     chances: Floats  # by output
 
     @classmethod
-    def of(cls, interface: Interface, scaling: Scaling, cloud: int, seed: int) -> "Brain":
+    def of(cls, interface: Interface, scaling: Scaling, cloud: int | None, seed: int) -> "Brain":
         """An untrained network."""
         decoding = decoding_for(interface)
         first_output = np.cumsum([0, *(levels or SETTINGS for levels in decoding.levels)])
         inputs = 1 + sum(int(levels) or 2 for levels in scaling.levels)
         outputs = int(first_output[-1])
+        affordable = USUAL_SYNAPSES // synapse_count(inputs, outputs, 1)
+        cloud = cloud or min(max(affordable, SMALLEST_CLOUD), USUAL_CLOUD)
         if synapse_count(inputs, outputs, cloud) > MOST_SYNAPSES:
             raise UnsupportedError(f"the network would have over {MOST_SYNAPSES:,} synapses")
         wiring, weights = wire(inputs, outputs, cloud, seed)
@@ -190,11 +193,12 @@ class ClusterNetAgent(Agent):
     """Clouds of neurons that share each reward among their cheapest paths.
 
     Options:
-        cloud: how many neurons each input and output has.
+        cloud: how many neurons each input and output has. By default 12, or as few as 2 where
+            that would make the network slow.
         rate: how far a reward moves the weights.
     """
 
-    cloud: int = option(12, 2, LARGEST_CLOUD)
+    cloud: int | None = option(None, SMALLEST_CLOUD, LARGEST_CLOUD)
     rate: float = option(0.03, 0, 10)
 
     def learn(self, task: Task) -> None:
@@ -210,13 +214,14 @@ class ClusterNetAgent(Agent):
 
     def policy(self) -> Policy:
         centre, scale, _ = self._brain.scaling
-        state = {"cloud": self.cloud, "wiring": self._wiring_seed, "centre": centre, "scale": scale}
+        cloud = self._brain.wiring.cloud
+        state = {"cloud": cloud, "wiring": self._wiring_seed, "centre": centre, "scale": scale}
         return self.restore(self._interface, state | {"weights": self._brain.weights.copy()})
 
     @classmethod
     def restore(cls, interface: Interface, state: dict[str, Any]) -> Policy:
         scaling = scaling_for(interface, state["centre"], state["scale"])
-        cloud = whole_number("cloud", state["cloud"], 2, LARGEST_CLOUD)
+        cloud = whole_number("cloud", state["cloud"], SMALLEST_CLOUD, LARGEST_CLOUD)
         brain = Brain.of(interface, scaling, cloud, whole_number("wiring", state["wiring"]))
         weights, limits = np.array(state["weights"], float), brain.wiring.limits
         if weights.shape != limits.shape or not (abs(weights) <= limits).all():

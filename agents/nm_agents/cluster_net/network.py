@@ -16,11 +16,13 @@ class Wiring(NamedTuple):
     """Neurons are numbered: the inputs, their clouds, the outputs' clouds, then the outputs.
 
     An input feeds its cloud, and a cloud feeds its output. Each cloud is a ring, and interlinks
-    join every input's cloud to every output's. Synapses are sorted by their source.
+    join every input's cloud to every output's. Input 0 also feeds each output directly, so that
+    one whose cloud is silent still has a path. Synapses are sorted by their source.
     """
 
     inputs: int
     outputs: int
+    cloud: int  # neurons in each
     sources: Ints  # by synapse
     targets: Ints
     limits: Floats  # by synapse: the bound of its weight
@@ -31,7 +33,7 @@ class Wiring(NamedTuple):
 
 def synapse_count(inputs: int, outputs: int, cloud: int) -> int:
     """The size of a network, without building it."""
-    return cloud * (2 * inputs + 2 * outputs + inputs * outputs)
+    return cloud * (2 * inputs + 2 * outputs + inputs * outputs) + outputs
 
 
 def wire(inputs: int, outputs: int, cloud: int, seed: int) -> tuple[Wiring, Floats]:
@@ -40,12 +42,14 @@ def wire(inputs: int, outputs: int, cloud: int, seed: int) -> tuple[Wiring, Floa
     clouds = inputs + np.arange((inputs + outputs) * cloud).reshape(-1, cloud)
     senders, receivers = clouds[:inputs], clouds[inputs:]
     neurons = inputs + clouds.size + outputs
+    answers = np.arange(neurons - outputs, neurons)
     shuffles = generator.rand(inputs, outputs, cloud).argsort()
     kinds = (  # sources, targets, the bound, and the range of first weights
         (np.arange(inputs)[:, None], senders, HEAVIEST, 0.5, 0.9),
         (clouds, np.roll(clouds, 1, axis=1), HEAVIEST_IN_RING, -0.1, 0.1),
         (senders[:, None], receivers[:, :1] + shuffles, HEAVIEST, -0.4, 0.6),
-        (receivers, np.arange(neurons - outputs, neurons)[:, None], HEAVIEST, -0.5, 0.5),
+        (receivers, answers[:, None], HEAVIEST, -0.5, 0.5),
+        (np.zeros_like(answers), answers, HEAVIEST, 0.0, 0.0),
     )
     parts = []
     for starts, ends, limit, low, high in kinds:
@@ -56,7 +60,8 @@ def wire(inputs: int, outputs: int, cloud: int, seed: int) -> tuple[Wiring, Floa
     sources, targets, limits, weights = (column[order] for column in columns)
     incoming, numbers = np.argsort(targets, kind="stable"), np.arange(neurons + 1)
     first_out, first_in = sources.searchsorted(numbers), targets[incoming].searchsorted(numbers)
-    return Wiring(inputs, outputs, sources, targets, limits, first_out, incoming, first_in), weights
+    synapses = sources, targets, limits, first_out, incoming, first_in
+    return Wiring(inputs, outputs, cloud, *synapses), weights
 
 
 class Activity(NamedTuple):
