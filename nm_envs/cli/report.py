@@ -38,7 +38,9 @@ def print_report(results: "Results", summary: "Summary") -> None:
     header = ["Environment", "Agent", "Score", "Return", "Steps", "CPU s", "Seeds"]
     print_table(header, rows, numbers_from=2)
     for ranking in summary.rankings[:1]:
-        print(printable(f"Ranking on {', '.join(ranking.envs)}"))
+        unscored = ", ".join(env for env in summary.envs if env not in summary.scored_envs)
+        aside = f" (no score on {unscored})" if unscored else ""
+        print(printable(f"Ranking on {', '.join(ranking.envs)}{aside}"))
         rows = [
             [each.agent, show_number(each.estimate.value), show_interval(each.estimate)]
             for each in ranking.standings

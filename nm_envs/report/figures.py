@@ -111,7 +111,9 @@ def ranking_figure(ranking: Ranking, colours: dict[str, str]) -> Figure:
     axes = figure.add_subplot()
     for row, standing in enumerate(standings):
         (value, low, high), colour = standing.estimate, colours[standing.agent]
-        axes.plot([low, high], [row, row], color=colour, linewidth=8, alpha=0.3)
+        axes.plot(
+            [low, high], [row, row], color=colour, linewidth=8, alpha=0.3, solid_capstyle="butt"
+        )
         axes.plot(value, row, "o", color=colour)
     _mark_ends(axes.axvline)
     axes.set_yticks(range(len(standings)), [_short(each.agent) for each in standings], color=INK)
