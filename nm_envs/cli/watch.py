@@ -92,10 +92,15 @@ def _cast(
             raise UsageError(
                 f"{names[at]} is for {file.env}; {stage.source.label} has other spaces"
             )
-    fixed = {"reference": stage.reference, "random": lambda: RandomPolicy(stage.interface)}
-    return stage, [
-        files[at].policy if at in files else fixed[name]() for at, name in enumerate(names)
-    ]
+    policies = []
+    for at, name in enumerate(names):
+        if at in files:
+            policies.append(files[at].policy)
+        else:
+            policies.append(
+                RandomPolicy(stage.interface) if name == "random" else stage.reference()
+            )
+    return stage, policies
 
 
 def _record(playback: "Playback", path: Path) -> None:

@@ -139,9 +139,9 @@ class CircleGrowth(Simulation):
             Text((PANEL, 0.8), f"{lane.accuracy:.1f}% right", size=28, align="left"),
             Text((PANEL, 0.72), f"1-NN: {lane.first_accuracy:.1f}%", palette.MUTED, align="left"),
             ring((PANEL + 0.015, 0.6)),
-            Text((PANEL + 0.045, 0.6), ring_means, align="left"),
+            Text((PANEL + 0.055, 0.6), ring_means, align="left"),
             Circle((PANEL + 0.015, 0.53), 0.008, palette.GREEN),
-            Text((PANEL + 0.045, 0.53), "contact", align="left"),
+            Text((PANEL + 0.055, 0.53), "contact", align="left"),
             *legend(self.table.classes if self.table else [], 0.43),
         ]
 

@@ -89,7 +89,7 @@ def legend(classes: Sequence[str], top: float) -> list[Shape]:
         shapes += [
             Circle((x + 0.015, y), 0.015, class_colour(index)),
             Text(
-                (x + 0.045, y), shown, size=20 if rows <= 8 and columns == 1 else 16, align="left"
+                (x + 0.055, y), shown, size=20 if rows <= 8 and columns == 1 else 16, align="left"
             ),
         ]
     return shapes

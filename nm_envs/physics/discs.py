@@ -38,6 +38,7 @@ class Dish(Record):
 
     space: int
     count: int
+    request_address: int
     request: Annotated[list[Request], 1]  # arrays of one, since only arrays tell their address
     cursor: Annotated[list[Cursor], 1]
     position: Annotated[Floats, 2]
@@ -55,6 +56,7 @@ def build_dish(dish: Any, count: int) -> pymunk.Space:
     dish.discs["shape"][:count] = [address(shape._shape) for shape in shapes]
     dish.cursor[0] = (0, len(dish.position), dish.position.ctypes.data)
     dish.request[0] = (0, dish.cursor.ctypes.data, BodyFields.POSITION.value)
+    dish.request_address = dish.request.ctypes.data
     return space
 
 
@@ -64,7 +66,7 @@ def sow(dish: Dish) -> None:
     for index in range(dish.count):
         disc = dish.discs[index]
         dish.position[0], dish.position[1], dish.cursor[0].used = disc.x, disc.y, np.int32(0)
-        _set_position(disc.body, dish.request.ctypes.data)
+        _set_position(disc.body, dish.request_address)
         disc.is_growing = True
         resize(dish, disc, 0.0)
 

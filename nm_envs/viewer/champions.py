@@ -5,9 +5,11 @@ change its result.
 """
 
 import multiprocessing
+import os
 import pickle
 import queue
 import signal
+import threading
 from contextlib import closing, suppress
 from typing import Any
 
@@ -72,8 +74,16 @@ class Succession:
         playback.update(given)
 
 
+def _end_with_trainer() -> None:
+    """Leave no process behind if the trainer is killed."""
+    if trainer := multiprocessing.parent_process():
+        trainer.join()
+        os._exit(0)
+
+
 def _watch(env: str, seed: int, champions: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the trainer answers Ctrl-C, and closes this
+    threading.Thread(target=_end_with_trainer, daemon=True).start()
     title, first = champions.get()
     stage = Stage(env_source(env), seed)
     with closing(Seat(title, stage, pickle.loads(first))) as seat:

@@ -4,7 +4,8 @@ import textwrap
 from collections.abc import Sequence
 from functools import lru_cache
 
-from nm_envs.bench.interface import MASK
+import numpy as np
+
 from nm_envs.bench.policy import Policy
 from nm_envs.viewer.seat import Seat
 from nm_render import palette
@@ -16,7 +17,8 @@ Hint = tuple[str, str]  # a key, and what it does
 WIDTH, HEIGHT = FRAME_SIZE
 WHITE = (255, 255, 255)
 GAP, HEADER, ROW, HINT_ROW = 12, 52, 18, 26  # pixels
-CELL, MOST_ROWS = 200, 12  # of named observations
+CELL = 200  # pixels for a named observation
+MOST_FIELDS, FEW_FIELDS = 42, 18  # all are shown up to the first number, and past it the second
 SEATS_ACROSS = 3
 LETTER = 7.2  # pixels; roughly the width of one in a hint
 
@@ -33,7 +35,8 @@ def page(
     width = 2 * WIDTH + GAP if is_wide else WIDTH
     pictures = HEIGHT + (HEIGHT + GAP) * (has_sides and not is_wide)
     columns = width // CELL
-    rows = min(-(-len(_shown_fields(seats[0])) // columns), MOST_ROWS)
+    readings = list(map(_readings, seats))
+    rows = -(-len(readings[0]) // columns)
     height = HEADER + pictures + GAP + rows * ROW
 
     panels: list[Panel] = []
@@ -46,7 +49,7 @@ def page(
             across, down = (WIDTH + GAP, 0) if is_wide else (0, HEIGHT + GAP)
             panels.append(Panel(side, (left + across, top + HEADER + down)))
         shapes += _header(seat, left, top, status if index == 0 else "")
-        shapes += _readings(seat, left, top + HEADER + pictures + GAP + 4, columns, rows)
+        shapes += _table(readings[index], left, top + HEADER + pictures + GAP + 4, rows)
     right, bottom = GAP + min(len(seats), SEATS_ACROSS) * (width + GAP), top + height + 6
     keys, keys_height = _keys(hints, right, bottom)
     return Page(panels, shapes + keys, (right, bottom + keys_height), WHITE)
@@ -85,18 +88,17 @@ def _header(seat: Seat, left: int, top: int, status: str) -> list[Shape]:
     ]
 
 
-def _shown_fields(seat: Seat) -> list[int]:
-    return [at for at, field in enumerate(seat.interface.fields) if not field.name.startswith(MASK)]
+def _readings(seat: Seat) -> list[tuple[str, str]]:
+    """The named observations, masks apart. Of very many, those that changed last."""
+    fields, more = seat.unmasked, []
+    if len(fields) > MOST_FIELDS:
+        more = [(f"and {len(fields) - FEW_FIELDS + 1:,} more", "")]
+        newest = np.argsort(-seat.changed_at[fields], kind="stable")[: FEW_FIELDS - 1]
+        fields = np.sort(fields[newest])
+    return [(seat.interface.fields[at].name, _figure(seat.observation[at])) for at in fields] + more
 
 
-def _readings(seat: Seat, left: int, top: int, columns: int, rows: int) -> list[Shape]:
-    """The named observations. If there is no room for all, those that are not 0 come first."""
-    fields, room = _shown_fields(seat), columns * rows
-    cells = []
-    if len(fields) > room:
-        cells = [(f"and {len(fields) - room + 1:,} more", "")]
-        fields = sorted(fields, key=lambda at: seat.observation[at] == 0)[: room - 1]
-    cells[:0] = [(seat.interface.fields[at].name, _figure(seat.observation[at])) for at in fields]
+def _table(cells: Sequence[tuple[str, str]], left: int, top: int, rows: int) -> list[Shape]:
     shapes: list[Shape] = []
     for index, (name, value) in enumerate(cells):
         x, y = left + CELL * (index // rows), top + ROW * (index % rows)

@@ -6,6 +6,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from nm_envs.bench.interface import MASK
 from nm_envs.bench.policy import Policy
 from nm_envs.bench.stage import Stage
 from nm_envs.core.env import SimulationEnv
@@ -25,8 +26,10 @@ class Seat:
     def __init__(self, title: str, stage: Stage, policy: Policy | None = None) -> None:
         self.title, self.stage, self.policy, self.interface = title, stage, policy, stage.interface
         self.places = {field.name: at for at, field in enumerate(self.interface.fields)}
+        self.unmasked = np.flatnonzero([not name.startswith(MASK) for name in self.places])
         self.env = _drawable(stage)
         self.fps: float = self.env.metadata.get("render_fps") or USUAL_FPS
+        self._picture: Scene | Frame | None = None
         self.restart(0)
         if isinstance(self.native, SimulationEnv):  # compile now, or the window would freeze
             self.step(np.zeros(len(self.interface.controls), np.float32))
@@ -47,6 +50,7 @@ class Seat:
         if self.policy is not None:
             self.policy.scene()  # a policy may keep its values only once it has been looked at
             self.policy.reset(seed)
+        self.changed_at = np.zeros(len(self.places), np.int64)  # by field: the step
         self._meet(self.env.reset(seed=seed)[0])
 
     def step(self, controls: Singles | None = None) -> None:
@@ -58,7 +62,9 @@ class Seat:
         self.steps, self.reward = self.steps + 1, float(reward)
         self.total += self.reward
         self.ending = "terminated" if terminated else "truncated" if truncated else ""
+        before = self.observation
         self._meet(observation)
+        self.changed_at[self.observation != before] = self.steps
 
     def picture(self) -> Scene | Frame:
         """The environment as it is now."""
@@ -77,7 +83,7 @@ class Seat:
 
     def _meet(self, observation: Any) -> None:
         self.observation = self.interface.row(observation)
-        self._picture: Scene | Frame | None = None
+        self._picture = None
         # The policy decides at once, so that its own picture shows the observation on screen.
         if self.policy is not None and not self.ending:
             self._plan = self.policy(observation)

@@ -36,8 +36,9 @@ class Sliders(Controls):
 
     def __init__(self, seat: Seat) -> None:
         super().__init__(seat)
-        self.names, low, high, levels = zip(*seat.interface.controls, strict=True)
-        low, high, self._is_whole = np.array(low), np.array(high), np.array(levels) > 0
+        self.names, *numbers = zip(*seat.interface.controls, strict=True)
+        low, high, levels = np.array(numbers, float)
+        self._is_whole = levels > 0
         self.low = np.where(np.isfinite(low), low, np.minimum(high, 1) - 2)
         self.high = np.where(np.isfinite(high), high, np.maximum(self.low, -1) + 2)
         self.values = np.clip(0.0, self.low, self.high)
@@ -69,11 +70,11 @@ class Sliders(Controls):
 
     def setting(self) -> Floats:
         """Where each slider stands."""
-        return np.where(self._is_whole, self.values.round(), self.values)
+        return np.asarray(np.where(self._is_whole, self.values.round(), self.values), np.float64)
 
     def row(self) -> Singles:
         """The setting as a row of controls, in which choices count from 0."""
-        return (self.setting() - self.low * self._is_whole).astype(np.float32)
+        return np.asarray(self.setting() - self.low * self._is_whole, np.float32)
 
     def side(self) -> Scene:
         shapes: list[Shape] = []

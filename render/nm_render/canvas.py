@@ -17,7 +17,7 @@ from nm_render.scene import FRAME_SIZE, Circle, Line, Point, Polygon, Scene, Sha
 
 MARGIN = 12  # pixels around the caption
 ANCHORS = {"left": "midleft", "centre": "center", "right": "midright"}
-INSET = 0.3  # pixels by which a fill stays inside its outline
+INSET = 0.6  # pixels by which a fill stays inside its outline
 THIN = 4.0  # pixels; a line under this width needs no round ends
 LONGEST_TEXT = 300  # letters; more cannot fit, and would only take memory
 UNPRINTABLE = dict.fromkeys([*range(32), *range(0xD800, 0xE000)], " ")
@@ -109,10 +109,9 @@ def _fill(surface: pygame.Surface, colour: Colour, points: list[Point]) -> None:
     for before, (x, y), after in zip(befores, points, afters, strict=True):
         (across, down), (next_across, next_down) = _normal(before, (x, y)), _normal((x, y), after)
         mitre = inset / max(1 + across * next_across + down * next_down, 0.5)
-        inner.append(
-            (round(x + mitre * (across + next_across)), round(y + mitre * (down + next_down)))
-        )
-    pygame.draw.polygon(surface, colour, inner)
+        inner.append((x + mitre * (across + next_across), y + mitre * (down + next_down)))
+    pygame.draw.polygon(surface, colour, [(round(x), round(y)) for x, y in inner])
+    pygame.draw.aalines(surface, colour, True, inner)  # closes the gaps that rounding leaves
     pygame.draw.aalines(surface, colour, True, points)
 
 
@@ -156,12 +155,12 @@ def _bar(surface: pygame.Surface, colour: Colour, start: Point, end: Point, reac
     """A segment with square ends. pygame's own wide lines are cut and measured along an axis."""
     across, down = _normal(start, end)
     ends = (start, 1), (end, 1), (end, -1), (start, -1)
-    corners = [(x + side * reach * across, y + side * reach * down) for (x, y), side in ends]
-    if across and down:
-        pygame.draw.aaline(surface, colour, *corners[:2])
-        pygame.draw.aaline(surface, colour, *corners[2:])
-        reach -= INSET
-        corners = [(x + side * reach * across, y + side * reach * down) for (x, y), side in ends]
+    is_slanting = bool(across and down)
+    for shift in (reach, reach - INSET) if is_slanting else (reach,):
+        corners = [(x + side * shift * across, y + side * shift * down) for (x, y), side in ends]
+        if is_slanting:
+            pygame.draw.aaline(surface, colour, corners[0], corners[1])
+            pygame.draw.aaline(surface, colour, corners[2], corners[3])
     pygame.draw.polygon(surface, colour, [(round(x), round(y)) for x, y in corners])
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.neighbors import KDTree
 
-from nm_envs.core.kernel import Floats, Ints, allocating_kernel, kernel
+from nm_envs.core.kernel import Floats, Ints, allocating_kernel, inlined_kernel, kernel
 
 LEAF_SIZE = 12  # leaves hold from this many discs to twice as many
 NO_COLOUR, MANY_COLOURS = -1, -2
@@ -71,7 +71,7 @@ def _largest_radius(tree: Tree, node: int) -> float:
     return largest
 
 
-@kernel
+@inlined_kernel
 def _distance_to_disc(tree: Tree, disc: int, point: Floats) -> float:
     total = 0.0
     for axis in range(len(point)):
@@ -79,7 +79,7 @@ def _distance_to_disc(tree: Tree, disc: int, point: Floats) -> float:
     return math.sqrt(total)
 
 
-@kernel
+@inlined_kernel
 def _distance_to_node(tree: Tree, node: int, point: Floats) -> float:
     total = 0.0
     for axis in range(len(point)):
@@ -88,7 +88,7 @@ def _distance_to_node(tree: Tree, node: int, point: Floats) -> float:
     return math.sqrt(total)
 
 
-@kernel
+@inlined_kernel
 def _middle(tree: Tree, node: int, axis: int) -> float:
     return float(tree.low[node, axis] + tree.high[node, axis]) / 2
 
@@ -110,7 +110,7 @@ def _fit_plane(tree: Tree, node: int, partners: Ints) -> None:
         tree.height[node] = max(tree.height[node], height)
 
 
-@kernel
+@inlined_kernel
 def _gap_by_plane(tree: Tree, node: int, point: Floats) -> float:
     """No edge in the node is nearer than this.
 

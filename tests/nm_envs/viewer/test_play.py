@@ -11,6 +11,7 @@ from nm_envs.viewer.seat import Seat
 from nm_envs.viewer.sliders import TRACK
 from nm_render.canvas import pixels
 from nm_render.page import Input
+from nm_render.scene import Text
 
 
 def start(env, seed=0):
@@ -29,6 +30,10 @@ def click(game, panel, x, y):
     scale = 600 / scene.width
     point = left + 300 + (x - scene.centre[0]) * scale, top + 200 - (y - scene.centre[1]) * scale
     game.update(Input(clicks=(point,)))
+
+
+def words_on(game):
+    return [shape.words for shape in game.page().shapes if isinstance(shape, Text)]
 
 
 class Echo(gym.Env):
@@ -98,7 +103,9 @@ def test_a_number_is_typed_or_clicked():
 
 def test_twenty_questions_is_won_by_typing_the_target():
     game = start("TwentyQuestions")
-    press(game, "return")
+    press(game, *["down"] * 30, "return")
+    assert {"answer[30]", "search", "enter"} <= set(words_on(game))
+    assert "answer[29]" not in words_on(game)
     target = game.seat.native.simulation.contents.targets[game.seat.native.lane.secret]
     press(game, "n", "return", typed=f"guess: {target.upper()}")
     assert (game.seat.total, game.seat.ending) == (-2, "terminated")
