@@ -2,8 +2,9 @@
 
     python self_play.py
 
-Each generation is a node map that starts from the last one and learns to beat it. The first learns
-against the easy scripted boxer. The champions are saved in a new folder, for `nm-envs watch`.
+The first generation learns against the easy scripted boxer. Each later one is a node map that
+starts from the last and learns against all before it, since beating only the last goes in circles.
+The champions are saved in a new folder, for `nm-envs watch StickFight --policy FILE`.
 """
 
 import tempfile
@@ -11,6 +12,7 @@ from functools import partial
 from itertools import combinations
 from pathlib import Path
 
+import gymnasium as gym
 import numpy as np
 
 import nm_envs
@@ -18,18 +20,32 @@ from nm_agents.nodemap.agent import NodeMapAgent
 from nm_envs.envs.stick_fight.parallel import parallel_env
 
 
+class League(nm_envs.Policy):
+    """Plays each bout as one of its members."""
+
+    def __init__(self, members):
+        super().__init__(members[0].interface)
+        self.members = members
+
+    def actor(self, episodes):
+        return self.members[episodes[0] % len(self.members)].actor(episodes)
+
+    def state(self):
+        return {}
+
+
 def evolve(folder, generations, steps):
-    """The file of each generation's champion."""
-    files = []
+    """Each generation's champion."""
+    champions, file = [], None
     for generation in range(generations):
-        last = files[-1] if files else None
-        env = f"StickFight,opponent={last or 'easy'}"
-        agent = partial(NodeMapAgent, start=last)
+        opponent = League(list(champions)) if champions else "easy"
+        env = partial(gym.make, "nm_envs/StickFight-v0", opponent=opponent)
+        agent = partial(NodeMapAgent, start=file)
         run = nm_envs.train(env, agent, steps=steps, seed=generation, episodes=10)
-        files.append(str(folder / f"generation_{generation}.json"))
-        run.save(files[-1])
-        print(f"{files[-1]} earns {run.mean_return:+.2f} against its opponent")
-    return files
+        champions.append(run.policy)
+        run.save(file := folder / f"generation_{generation}.json")
+        print(f"{file} earns {run.mean_return:+.2f} against its opponents")
+    return champions
 
 
 def blue_wins(env, players, seed):
@@ -62,10 +78,9 @@ def ratings(wins):
     return 400 * np.log10(strengths / strengths[0])
 
 
-def main(folder, generations=4, steps=1_000_000, bouts=20):
+def main(folder, generations=4, steps=500_000, bouts=20):
     """Print and return each generation's rating."""
-    files = evolve(folder, generations, steps)
-    wins = round_robin([nm_envs.load_policy(file) for file in files], bouts)
+    wins = round_robin(evolve(folder, generations, steps), bouts)
     elo = ratings(wins)
     print(f"\ngeneration   Elo   bouts won of {bouts}, against each generation")
     for generation, row in enumerate(wins):

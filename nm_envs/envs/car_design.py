@@ -21,7 +21,17 @@ from nm_render.scene import Circle, Line, Scene, Shape, Text
 TRIES = 3
 RACE_TICKS = 500
 RACE_SECONDS = RACE_TICKS * STEP_SECONDS
-RACER = Driver(cruise=6.0, urgency=0.3)  # CarDrive's reference, with no thought of slowing down
+#: It steers as CarDrive's reference does, with no thought of slowing down.
+RACER = Driver(
+    cruise=6.0,
+    urgency=0.3,
+    wheelie_care=1.934,
+    crest_care=1.033,
+    lean_gain=9.131,
+    lean_damping=7.396,
+    foresight=0.287,
+    nose_down=0.135,
+)
 HIGHEST_HILLS, HIGHEST_BUMPS = HILLS.hill_height, 0.45  # m
 RANDOM = -1.0  # in place of a share of those heights
 SPEED_UNIT = car_drive.SPEED_UNIT

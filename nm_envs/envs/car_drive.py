@@ -134,14 +134,14 @@ def observe(lane: Drive, world: World, observation: Singles) -> None:
 class Driver(NamedTuple):
     """The reference's gains, as `benchmarks/tune_references.py` prints them."""
 
-    cruise: float = 1.622  # the speed that it aims for
-    urgency: float = 1.808  # throttle for each unit of missing speed
-    wheelie_care: float = 1.934  # throttle given up for each radian of nose above the ground
-    crest_care: float = 1.033  # and for ground that falls away ahead
-    lean_gain: float = 9.131
-    lean_damping: float = 7.396
-    foresight: float = 0.287  # how much the slope ahead counts, beside the slope beneath
-    nose_down: float = 0.135  # rad
+    cruise: float = 1.607  # the speed that it aims for
+    urgency: float = 1.952  # throttle for each unit of missing speed
+    wheelie_care: float = 2.469  # throttle given up for each radian of nose above the ground
+    crest_care: float = 2.518  # and for ground that falls away ahead
+    lean_gain: float = 10.633
+    lean_damping: float = 16.04
+    foresight: float = 0.155  # how much the slope ahead counts, beside the slope beneath
+    nose_down: float = 0.049  # rad
 
 
 @kernel

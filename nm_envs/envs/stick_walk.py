@@ -129,9 +129,10 @@ def step(lane: Walk, land: Landscape, action: Singles) -> tuple[float, int]:
     # Shuffling and hopping are easier to learn than walking, so they must not pay.
     worth = clip(2 - lane.progress.idle_steps / FADE_STEPS, 0.0, 1.0) if x > before else 1.0
     reward = worth * (x - before) - EFFORT_COST * figure.strain(rig, 0)
-    if figure.has_fallen(rig, 0, height_at(lane.ground, land, x)):
+    has_stalled = lane.progress.idle_steps >= STALLED_STEPS
+    if has_stalled or figure.has_fallen(rig, 0, height_at(lane.ground, land, x)):
         return reward - max(x - min(rear_foot, front_foot), 0.0), TERMINATED
-    return reward, TERMINATED if lane.progress.idle_steps >= STALLED_STEPS else RUNNING
+    return reward, RUNNING
 
 
 @kernel
@@ -205,8 +206,8 @@ class StickWalk(Simulation):
 
     Reward: metres gained by the hips, less 0.004 times the mean square of the servos' loads. Only
     walking pays: a stride is one foot passing the other by 15 cm, and gains count in full for half
-    a second after one, then fade to nothing in another half. A fall takes back the hips' lead over
-    the rear foot, so diving gains nothing.
+    a second after one, then fade to nothing in another half. A fall or a stall takes back the hips'
+    lead over the rear foot, so diving and lunging gain nothing.
 
     Ending: terminated when the hips drop below 0.55 m, the torso tips past 0.8 rad, or two seconds
     pass without a stride that gains 10 cm. Truncated after 1,000 steps.

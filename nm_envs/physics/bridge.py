@@ -1,8 +1,8 @@
 """Stepping pymunk spaces from kernels.
 
 Bodies are built with pymunk's public API, one space to a lane. Kernels then call pymunk's C
-library directly, with results identical to pymunk's own. This is the only module that touches
-pymunk's undocumented handles. It calls only functions of pointers and scalars, because platforms
+library directly, with results identical to pymunk's own. Only this module and `discs` touch
+pymunk's undocumented handles. They call only functions of pointers and scalars, because platforms
 differ in how they pass structs.
 """
 
@@ -63,7 +63,7 @@ class Pose(Record):
     spin: float
 
 
-POSE_NUMBERS = len(layout(Pose))
+POSE_NUMBERS = layout(Pose).itemsize // 8
 POSE_FIELDS = (
     BodyFields.ANGLE | BodyFields.POSITION | BodyFields.VELOCITY | BodyFields.ANGULAR_VELOCITY
 )
@@ -117,13 +117,14 @@ CONTACT_FIELDS = (
     | ArbiterFields.IS_FIRST_CONTACT
     | ArbiterFields.TOTAL_IMPULSE
 )
-TOUCH_NUMBERS = len(layout(Touch))
+TOUCH_NUMBERS = layout(Touch).itemsize // 8
 
 
 class Contacts(Record):
     """What `read_contacts` found. Their order differs from one process to another."""
 
     reader: int
+    request_address: int
     request: Annotated[list[Request], 1]
     cursors: Annotated[list[Cursor], 2]
     touches: Annotated[list[Touch], MOST_CONTACTS + 1]
@@ -167,6 +168,7 @@ def watch(contacts: Any, space: pymunk.Space) -> None:
     for index, buffer in enumerate((contacts.touches, contacts.impulses)):
         cursors[index] = (0, buffer.nbytes // 8, buffer.ctypes.data)
     contacts.request[0] = (cursors.ctypes.data, cursors[1:].ctypes.data, CONTACT_FIELDS.value)
+    contacts.request_address = contacts.request.ctypes.data
 
 
 def _fill(addresses: Ints, pointers: Sequence[Any]) -> int:
@@ -200,7 +202,7 @@ def read_poses(rig: Rig) -> None:
 def read_contacts(rig: Rig, contacts: Contacts) -> int:
     """Fill `contacts` from the last substep, and count them."""
     contacts.cursors[0].used = contacts.cursors[1].used = np.int32(0)
-    _each_contact(rig.space, contacts.reader, contacts.request.ctypes.data)
+    _each_contact(rig.space, contacts.reader, contacts.request_address)
     return int(contacts.cursors[0].used) // TOUCH_NUMBERS
 
 
