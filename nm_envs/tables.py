@@ -23,6 +23,7 @@ MOST_CELLS = 50_000_000  # counting those that short rows leave out
 SAMPLE_ROWS = 200  # enough to tell the separator and the header by
 SEPARATORS = "\t;|,"  # on a tie the first wins, since cells often hold the later ones
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "?", "-"})
+TOTALS = frozenset({"total", "totals", "grand total"})
 INVISIBLE = re.compile("[\0\u200b\ufeff]")  # padding and byte-order marks
 
 Row = tuple[int, list[str]]  # a line number, and its cells up to the last that is filled
@@ -180,7 +181,17 @@ def _without_titles_and_notes(rows: list[Row]) -> list[Row]:
         last -= 1
     is_set_apart = last < len(rows) and rows[last][0] > rows[last - 1][0] + 1
     is_note = is_set_apart or not any(map(str.isalnum, rows[-1][1][0]))
-    return rows[first : last if is_note else None]
+    rows = rows[first : last if is_note else None]
+    return rows[:-1] if len(rows) > 2 and _is_total(rows) else rows
+
+
+def _is_total(rows: list[Row]) -> bool:
+    """Whether the last row is a spreadsheet's sums, and not one of a kind named "total"."""
+    title, *sums = rows[-1][1]
+    is_titled = title.casefold().rstrip(":") in TOTALS and all(
+        map(marks_that_fit, filter(None, sums))
+    )
+    return is_titled and all(cells[0] != title for _, cells in rows[:-1])
 
 
 def _is_remark(cells: list[str]) -> bool:
@@ -192,6 +203,9 @@ def _has_header(rows: Sequence[Row]) -> bool:
     top, *others = (cells for _, cells in rows[:SAMPLE_ROWS])
     if len(top) > 2 and top == list(map(str, range(len(top)))) and top not in others:
         return True  # as pandas names an array's columns
+    numbers = list(filter(marks_that_fit, top))
+    if len(set(numbers)) < len(numbers):
+        return False  # names would differ
     fits = []
     for place, cell in enumerate(top):
         beneath = [

@@ -40,6 +40,7 @@ def read(tmp_path):
         CLEAN.replace("name,mass,depth", " Name , MASS,Depth"),
         "Birds of the marsh,,\nCounted on,Monday\n\n" + CLEAN,
         "# birds, by mass, in grams\n" + CLEAN,
+        CLEAN + "Total,1216.75,4\n",
         "sep=,\n" + CLEAN + "\nSource: a survey\n",
         CLEAN.replace("rook", "name,mass,depth\nrook"),
     ],
@@ -57,6 +58,8 @@ def test_a_table_reads_alike_however_it_was_saved(read, text):
     [
         ("ant,1,0\nbee,0,1\ncat,1,1\n", ["1", "2", "3"], 3),
         ("ant,yes,no\nbee,no,no\ncat,yes,no\ndog,no,no\nelk,no,no\n", ["1", "2", "3"], 5),
+        ("ant,#REF!,0,0\nbee,0,1,1\ncat,1,1,0\n", ["1", "2", "3", "4"], 3),
+        ("kind,hours\ntotal,1\npartial,2\ntotal,3\n", ["kind", "hours"], 3),
         ("name,flies\nant,no\nbee,yes\ncat,no\ndog,no\n", ["name", "flies"], 4),
         (",x,y\n0,1,2\n1,3,4\n", ["1", "x", "y"], 2),
         ("0,1,2\n5.1,3.5,1\n4.9,3.0,0\n", ["0", "1", "2"], 2),
