@@ -12,6 +12,18 @@ from nm_agents.meta.rule import Marks, Rule
 from nm_envs.errors import UsageError
 
 FORMAT, VERSION = "nm-envs master", 1
+PARTS = {
+    "start",
+    "seed",
+    "families",
+    "round",
+    "candidates",
+    "islands",
+    "guide",
+    "champion",
+    "baselines",
+    "history",
+}
 ISLANDS = 4
 TUNE_EVERY, CROWN_EVERY, MIGRATE_EVERY = 3, 6, 12  # rounds
 RECENT_WEIGHT = 0.3  # of the last round, in an island's standing
@@ -34,6 +46,10 @@ class Master:
         if (state.get("format"), state.get("version")) != (FORMAT, VERSION):
             raise UsageError(f"it is not a checkpoint of meta-train, version {VERSION}")
         self.state, self.course = state, COURSES[state["kind"]]
+        if missing := PARTS - state.keys():
+            raise UsageError(f"it lacks {', '.join(sorted(missing))}")
+        for holder in filter(None, [*state["islands"], state["champion"]]):
+            Rule.from_json(self.course.form, holder["rule"])
 
     @classmethod
     def new(cls, kind: str, start: str, seed: int, is_guided: bool = True) -> "Master":

@@ -75,15 +75,17 @@ class Proposer:
         return Editor(map, vocabulary, self._generator, probes_for(vocabulary))
 
     def _borrowed(self, name: str) -> Map:
-        """The parent's map, with one output as another rule sets it."""
+        """The parent's map, with one output as another rule sets it, or no longer set."""
         own, theirs = (
             self._parent.maps[name],
             self._others[self._generator.integers(len(self._others))].maps[name],
         )
-        if not theirs.outputs:
+        if not (outputs := list(own.outputs | theirs.outputs)):
             return own
-        output = str(self._generator.choice(list(theirs.outputs)))
-        return simplify(own.setting(output, theirs.outputs[output]))
+        output = str(self._generator.choice(outputs))
+        if output in theirs.outputs and self._generator.random() < 0.7:
+            return simplify(own.setting(output, theirs.outputs[output]))
+        return Map(root for root in own.roots if root.name != output)
 
     def _with_another_setting(self) -> Rule:
         settings = self._parent.settings

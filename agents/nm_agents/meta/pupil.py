@@ -50,7 +50,9 @@ def new_pupil(rule: Rule, tiling: Tiling, menu: Menu, steps: int | None, seed: i
         rule.settings,
     )
     indices = new_index(tiling, rows), new_index(tiling, places)
-    return Pupil(memory, learning_of(rule, memory), menu, hands, *indices, np.zeros(grids, np.int64))
+    return Pupil(
+        memory, learning_of(rule, memory), menu, hands, *indices, np.zeros(grids, np.int64)
+    )
 
 
 @inlined_kernel

@@ -19,7 +19,7 @@ from nm_envs.core.kernel import Floats, inlined_kernel
 from nm_envs.errors import UsageError, unknown
 from nm_envs.options import number, whole_number
 
-MOST_NODES = 80  # in a map that the master proposes
+MOST_NODES = 100  # in a map that the master proposes
 
 #: What rules are built from: nodemap's functions of plain numbers, less the periodic ones.
 FUNCTIONS = (

@@ -36,9 +36,10 @@ def explain_rule(path: str | Path) -> str | None:
     """A rule file's equations and origin, or None if it is some other file."""
     try:
         with _located(path).open("rb") as file:
-            if FORMAT.encode() not in file.read(LARGEST_FILE).replace(b"\0", b""):
-                return None
-    except OSError:
+            saved = json.loads(file.read(LARGEST_FILE))
+    except (OSError, ValueError, RecursionError):  # the reader of policies will say what is wrong
+        return None
+    if not isinstance(saved, dict) or saved.get("format") != FORMAT:
         return None
     rule, saved = _read(path)
     notes = [

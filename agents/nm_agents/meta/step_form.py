@@ -37,12 +37,20 @@ STEPS = Form(
     },
 )
 
-ON_TILES = "0.35 * gap + 0.01 * next_value - 0.012 * spare * (1 + peak)"
-UNTRIED_FIRST = (
-    "score = value + (1 + peak) * max(1 - tries - tiled, 0) + 2.2 * spare * jitter * doubt"
-)
+# On tiles, most of an error goes to the state and little to the action, as in dueling networks.
+DUELING = [
+    "on_tiles = gap + 0.028 * next_value - 0.06 * spare * (0.2 + peak)",
+    "share = 0.2 * (jitter > 0.03)",
+    "add_value = 0.03 * on_tiles if tiled else (1 - share) * on_table",
+    "add_state = 0.28 * on_tiles if tiled else share * on_table",
+]
+UNTRIED_FIRST = "score = value + (1 + peak) * max(1 - tries - tiled, 0)"
+R_MAX = [
+    "hope = (peak + 0.008) * spare * (0.95 * doubt + 1.05 * next_new) - 130 * jitter",
+    "on_table = max(gap + spare * (0.35 * jitter * doubt + 0.05 * next_new), hope - value)",
+]
 
-#: Known methods, with settings chosen by trial on the training and choosing families.
+#: Known methods, with constants chosen by trial on the training and choosing families.
 CLASSICS: dict[str, dict[str, Any]] = {
     "optimistic Q-learning with replay": {
         "discount": 0.96,
@@ -50,33 +58,25 @@ CLASSICS: dict[str, dict[str, Any]] = {
         "choose": "score = value + 0.05 * doubt + (3 * noise if coin < 0.03 * spare else 0)",
         "learn": "add_value = max(0.2, 1.4 * doubt) * (error - 0.03 - 0.7 * ended)",
     },
-    "Dyna-Q with count bonuses": {
+    "dueling Dyna-Q with count bonuses": {
         "sweeps": 2,
-        "choose": UNTRIED_FIRST + " + 0.03 * spare * height * noise",
+        "choose": UNTRIED_FIRST + " + 4 * spare * jitter * doubt",
         "learn": [
             "on_table = gap + spare * (0.1 * next_new + (0.5 * jitter + 0.15 * luck) * doubt)",
-            f"add_value = {ON_TILES} if tiled else on_table",
+            *DUELING,
         ],
     },
-    "Dyna-Q with R-max optimism": {
-        "sweeps": 2,
-        "choose": UNTRIED_FIRST,
-        "learn": [
-            "hope = (peak + 0.01) * spare * (1.2 * doubt + 0.9 * next_new) - 60 * jitter",
-            "on_table = max(gap + spare * (0.4 * jitter * doubt + 0.05 * next_new), hope - value)",
-            f"add_value = {ON_TILES} if tiled else on_table",
-        ],
+    "dueling Dyna-Q with R-max optimism": {
+        "discount": 0.955,
+        "sweeps": 3,
+        "choose": UNTRIED_FIRST + " + 4 * spare * jitter * doubt",
+        "learn": [*R_MAX, *DUELING],
     },
-    "Dyna-Q with R-max optimism, replay and recent errors": {
-        "replays": 1,
+    "dueling Dyna-Q+ with R-max optimism": {
+        "span": 40,
         "sweeps": 2,
-        "choose": UNTRIED_FIRST + " + 0.5 * b",
-        "learn": [
-            "hope = (peak + 0.01) * spare * (1.2 * doubt + 0.9 * next_new) - 30 * jitter",
-            "on_table = max(gap + spare * (0.4 * jitter * doubt + 0.05 * next_new), hope - value)",
-            f"add_value = {ON_TILES} if tiled else on_table",
-            "add_b = fresh * (1 - tiled) * (0.05 * (1 - luck) * (error - gap) - 0.15 * b)",
-        ],
+        "choose": UNTRIED_FIRST + " + spare * jitter * (3.5 * doubt + b)",
+        "learn": [*R_MAX, *DUELING, "add_b = 0.02 * (1 - luck) - fresh * b"],
     },
 }
 
