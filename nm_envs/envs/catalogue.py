@@ -60,7 +60,8 @@ def read_catalogue(path: str | os.PathLike[str]) -> Catalogue:
         found = f"column {heading!r} names {len(targets):,}"
         raise UsageError(f"{path} needs from 2 to {MOST_TARGETS:,} targets, and {found}")
     most = min(MOST_QUESTIONS, MOST_CELLS // len(targets))
-    questions, rows = [], []
+    questions: list[str] = []
+    rows: list[Floats] = []
     for column in (name for name in table.names if name != heading):
         for question, answers in _questions(table, column):
             if len(questions) == most:

@@ -18,7 +18,7 @@ from nm_agents.probqa.knowledge import (
     Sheet,
 )
 from nm_envs.core.kernel import Floats, Ints, Singles, kernel, summing_kernel
-from nm_envs.core.streams import Stream, fraction, uniform
+from nm_envs.core.streams import GOLDEN_GAMMA, Stream, fraction, uniform
 from nm_envs.envs.twenty_questions import surprise
 
 SAMPLE = 20  # targets that screen the questions
@@ -50,6 +50,7 @@ class Desk(NamedTuple):
 
     sample: Ranking  # of targets; the last place only sets the bar for the others
     shortlist: Ranking  # of questions
+    lots: Floats  # by target: its key in the sample
     weights: Singles  # by target: the posterior
     votes: Singles  # by answer and question: the sum of shares
     squares: Singles  # by question: the sum of squared shares
@@ -62,7 +63,7 @@ class Desk(NamedTuple):
         questions, answers, targets = knowledge.counts.shape
         shapes = targets, (answers, questions), questions, questions, questions
         rows = (np.zeros(shape, np.float32) for shape in shapes)
-        return cls(Ranking.of(SAMPLE + 1), Ranking.of(SHORTLIST), *rows)
+        return cls(Ranking.of(SAMPLE + 1), Ranking.of(SHORTLIST), np.zeros(targets), *rows)
 
 
 @kernel
@@ -97,14 +98,24 @@ def rank_targets(leaders: Ranking, posterior: Floats, salt: int) -> None:
 
 
 @kernel
-def draw_sample(sample: Ranking, posterior: Floats, stream: Stream) -> None:
-    """Priority sampling: likely targets are sure of a place, and each other stands in for many."""
-    clear(sample.keys)
+def rank(ranking: Ranking, keys: Any) -> None:
+    """Rank the items with the highest positive keys."""
+    clear(ranking.keys)
     bar = 0.0
-    for target in range(len(posterior)):
-        draw = 1 - uniform(stream)
-        if posterior[target] > bar * draw:
-            bar = enter(sample, target, posterior[target] / draw)
+    for item in range(len(keys)):
+        if keys[item] > bar:
+            bar = enter(ranking, item, np.float64(keys[item]))
+
+
+@kernel
+def draw_sample(desk: Desk, posterior: Floats, stream: Stream) -> None:
+    """Priority sampling: likely targets are sure of a place, and each other stands in for many."""
+    lots, state = desk.lots[: len(posterior)], stream.state
+    for target in range(len(posterior)):  # `uniform`, in a form that compiles to vector code
+        state += GOLDEN_GAMMA
+        lots[target] = posterior[target] / (1 - fraction(state))
+    stream.state = state
+    rank(desk.sample, lots)
 
 
 @kernel
@@ -187,14 +198,9 @@ def choose(
     knowledge: Knowledge, desk: Desk, posterior: Floats, sheet: Sheet, stream: Stream
 ) -> tuple[int, float]:
     """Draw a question not yet asked, or NO_QUESTION. Also returns the bits that it should give."""
-    draw_sample(desk.sample, posterior, stream)
+    draw_sample(desk, posterior, stream)
     screen(desk, poll(knowledge, desk, posterior, len(sheet)), sheet, draw_salt(stream))
-    clear(desk.shortlist.keys)
-    bar = 0.0
-    for question in range(len(sheet)):
-        if desk.scores[question] > bar:
-            bar = enter(desk.shortlist, question, float(desk.scores[question]))
-
+    rank(desk.shortlist, desk.scores[: len(sheet)])
     weights = desk.weights[: len(posterior)]
     for target in range(len(posterior)):  # the squares of tiny numbers would be slow subnormals
         weights[target] = posterior[target] if posterior[target] > NEGLIGIBLE else 0.0

@@ -1,5 +1,6 @@
 """ProbQA as a Python class. Questions, answers and targets are numbered from 0."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -142,11 +143,10 @@ class Quiz:
     def top(self, count: int = 5) -> list[tuple[int, float]]:
         """The likeliest targets with their chances. Each answer shuffles those that are equal."""
         self._catch_up()
-        count = min(whole_number("count", count, 1), len(self._posterior))
+        count = min(_index("count", count, sys.maxsize), len(self._posterior))
         items, keys = np.zeros(count, np.int64), np.zeros(count)
-        _top(items, keys, self._posterior, self._salt + (len(self._turns) << 32))
-        leaders = items[: np.count_nonzero(keys)].tolist()
-        return [(target, self._posterior.item(target)) for target in leaders]
+        found = _top(items, keys, self._posterior, self._salt + (len(self._turns) << 32))
+        return [(target, self._posterior.item(target)) for target in items.tolist()[:found]]
 
     def learn(self, target: int) -> None:
         """Count the answers for the true target, whether it was found or not."""
@@ -194,5 +194,10 @@ def _choose(
 
 
 @kernel
-def _top(items: Any, keys: Floats, posterior: Floats, salt: int) -> None:
-    rank_targets(Ranking(items, keys), posterior, salt)
+def _top(items: Any, keys: Floats, posterior: Floats, salt: int) -> int:
+    if len(keys):
+        rank_targets(Ranking(items, keys), posterior, salt)
+    found = 0
+    for key in keys:
+        found += key > 0
+    return found

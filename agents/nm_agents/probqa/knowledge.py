@@ -1,6 +1,7 @@
 """What ProbQA has counted, and the posterior over targets that follows from it."""
 
 import math
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -69,7 +70,8 @@ class Knowledge(NamedTuple):
     def resized(self, questions: int, targets: int) -> "Knowledge":
         """A copy with room for so many questions and targets."""
         resized = self.empty(questions, self.counts.shape[1], targets)
-        for old, new in zip(self, resized, strict=True):
+        tables: Iterable[tuple[Any, Any]] = zip(self, resized, strict=True)
+        for old, new in tables:
             shared = tuple(map(slice, np.minimum(old.shape, new.shape)))
             new[shared] = old[shared]
         return resized
