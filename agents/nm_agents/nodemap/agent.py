@@ -27,7 +27,7 @@ from nm_envs.errors import unknown
 from nm_envs.options import option
 from nm_envs.plugins import import_own
 
-PROBE_ROWS, PROBE_ROWS_AN_EPISODE, WATCHED_LANES = 256, 48, 16
+PROBE_ROWS, PROBE_ROWS_AN_EPISODE, WATCHED_LANES = 320, 32, 24
 SHOWN_PATTERNS = 8
 
 
@@ -49,7 +49,7 @@ class NodeMapAgent(Agent):
     cost: float = option(COST_WEIGHT, 0, 1)
     patterns: bool = True
     learners: bool = True
-    max_nodes: int = option(400, 2, MOST_NODES // 2)
+    max_nodes: int = option(500, 2, MOST_NODES // 2)
     functions: tuple[Any, ...] | None = None
     extra: tuple[Any, ...] = ()
     fields: tuple[str, ...] | None = None
@@ -89,7 +89,7 @@ class NodeMapAgent(Agent):
         population, episodes = self._wiring.population(trial.maps), task.episodes(trial.episodes)
         if not trial.is_watched:
             return task.rollouts(population, len(trial.maps), episodes)
-        seen: list[list[Singles]] = [[] for _ in range(min(WATCHED_LANES, len(episodes)))]
+        seen: list[list[Singles]] = [[] for _ in range(WATCHED_LANES)]
 
         def watched(members: Ints, numbers: Ints) -> Actor:
             act = population(members, numbers)

@@ -69,7 +69,7 @@ class Editor:
             self._swap_function: 0.5,
             self._modulate: 1,
             self._nudge: 5,
-            self._remember: 1 if RECALL in vocabulary.functions else 0,
+            self._remember: 2 if RECALL in vocabulary.functions else 0,
         }
 
     def design(self, promise: Promise | None = None) -> Map:

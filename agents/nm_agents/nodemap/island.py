@@ -20,12 +20,13 @@ from nm_agents.nodemap.tuning import Tuner
 from nm_agents.nodemap.vocabulary import Vocabulary
 from nm_envs.core.kernel import Floats
 
-CHILDREN = 24
+CHILDREN, CROWD = 24, 4
 CURIOSITY = 0.1  # noise on what patterns promise
 FEWEST_GRAFTS, GRAFTS_AN_OUTPUT, MOST_GRAFTS = 3, 2, 20
-PRUNINGS = (0.2, 0.5, 0.75, 0.9, 1.1)  # terms to remove, for each one grafted
+# Terms to remove: for each one grafted, and for each that was there before.
+PRUNINGS = ((0.3, 0), (0.55, 0), (0.8, 0), (1, 0.1), (1, 0.25), (1, 0.45))
 GENERATIONS, GENERATIONS_A_CONSTANT = 8, 0.25
-LONGEST_TUNING, LAST_ROUND = 0.3, 0.95  # shares of the budget
+FIRST_TUNING, TUNING, LAST_ROUND = 0.25, 0.06, 0.95  # shares of the budget
 MOST_WIRED = 500  # pairs of an input and an output
 FIRST_STEP = 0.2
 SEEDLING = 1e-7  # a new term's coefficient: too small to matter, but not tidied away
@@ -117,9 +118,11 @@ class Island:
 
     def edit(self, workshop: Workshop) -> Playing[None]:
         """Add, remove or replace a branch."""
-        parent = self.map
-        if children := workshop.propose(parent, CHILDREN):
-            fitness = yield from self._contest(children, workshop, workshop.count.episodes)
+        parent, episodes = self.map, workshop.count.episodes
+        # Where episodes are plentiful, more children start in a shorter, extra heat.
+        crowd, heats = (CROWD, 4) if episodes >= CROWD else (1, 3)
+        if children := workshop.propose(parent, crowd * CHILDREN):
+            fitness = yield from self._contest(children, workshop, episodes // crowd, heats)
             workshop.credit(parent, children, fitness)
 
     def tune(self, workshop: Workshop) -> Playing[None]:
@@ -128,17 +131,20 @@ class Island:
         if not grown.tunable:
             return
         tuner = Tuner(grown, workshop.probes, self.step)
-        ends_by = workshop.share + LONGEST_TUNING
-        for _ in range(GENERATIONS + int(len(grown.tunable) * GENERATIONS_A_CONSTANT)):
-            returns = yield Trial(tuner.ask(workshop.generator), workshop.count.episodes)
+        ends_by = min(workshop.share + (TUNING if self.map.roots else FIRST_TUNING), LAST_ROUND)
+        for left in reversed(range(GENERATIONS + int(len(grown.tunable) * GENERATIONS_A_CONSTANT))):
+            is_last = left == 0 or workshop.share > ends_by
+            returns = yield Trial(tuner.ask(workshop.generator), workshop.count.episodes, is_last)
             workshop.count.note(returns, workshop.share)
             tuner.tell(returns.mean(axis=1))
-            if workshop.share > min(ends_by, LAST_ROUND):
+            if is_last:
                 break
-        self.step = tuner.step
-        new = max(2, len(grown.tunable) - len(self.map.tunable))
-        counts = [new * part for part in PRUNINGS] + [new + len(self.map.tunable) / 3]
-        if maps := tuner.pruned([*map(math.ceil, counts)], workshop.vocabulary.most_nodes):
+        self.step, tuned = tuner.step, Map(grown.tuned(tuner.centre).roots)
+        old = len(self.map.tunable)
+        new = max(2, len(grown.tunable) - old)
+        counts = [math.ceil(new * of_new + old * of_old) for of_new, of_old in PRUNINGS]
+        pruner = Tuner(tuned, workshop.probes, self.step)  # the probes now show where it goes
+        if maps := pruner.pruned(counts, workshop.vocabulary.most_nodes):
             yield from self._contest(maps, workshop, 2 * workshop.count.episodes, heats=2)
 
     def practise(self, workshop: Workshop) -> Playing[None]:

@@ -93,6 +93,8 @@ class MapPolicy(Policy):
             ranges.setdefault(rule, []).append(control.name)
         for rule, names in ranges.items():
             notes.append(f"{names[0] if len(names) == 1 else 'each of ' + ', '.join(names)} {rule}")
+        if self.map.outputs.keys() & {node.name for node in self.map.nodes if node.reads_input}:
+            notes.append("to the right of =, a name that is also a control means the observation")
         return notes + ["masked options are passed over"] * (self.interface.mask_at >= 0)
 
     def reset(self, episode: int | None = None) -> None:

@@ -16,8 +16,9 @@ from nm_envs.core.kernel import Floats
 
 DESIGNS = 100
 COST_WEIGHT = 0.001
-CHILDHOOD = 0.2  # share of the budget that islands get before only the best goes on
-PATIENCE = 0.25  # share of the budget without progress after which a new island is founded
+CHILDHOOD = 0.15  # share of the budget that islands get before only the best goes on
+PATIENCE = 0.15  # share of the budget without progress after which a new island is founded
+IDLE_ROUNDS = 5  # and no fewer rounds than this
 LAST_FOUNDING = 0.6
 FEWEST_RETESTS = 8
 
@@ -65,7 +66,7 @@ class Search:
         self._cost_weight = cost_weight
         self._by_size: dict[int, Entry] = {}
         self._floor = 0.0  # a typical design's return
-        self._record, self._record_at = -np.inf, 0.0
+        self._record, self._record_at, self._idle_rounds = -np.inf, 0.0, 0
         self._playing = self._play()
         self._trial = next(self._playing)
 
@@ -96,8 +97,12 @@ class Search:
             yield from self._retest()
             for island in self.islands:
                 yield from island.improve(workshop)
-            if self._record_at + PATIENCE < workshop.share < LAST_FOUNDING:
-                self._record_at = workshop.share
+            self._idle_rounds += 1
+            is_stuck = (
+                self._idle_rounds > IDLE_ROUNDS and workshop.share > self._record_at + PATIENCE
+            )
+            if is_stuck and workshop.share < LAST_FOUNDING:
+                self._record_at, self._idle_rounds = workshop.share, 0
                 self.islands = [self.islands[0], (yield from self._found())]
         yield from self._retest()
         yield from self._final()
@@ -126,7 +131,7 @@ class Search:
         }
         self.champion = max(reversed(maps), key=fitness.__getitem__)
         if means.max() > self._record + 0.01 * (means.max() - self._floor):
-            self._record, self._record_at = means.max(), workshop.share
+            self._record, self._record_at, self._idle_rounds = means.max(), workshop.share, 0
         for map, row in zip(maps, returns, strict=True):
             self._enter(map, row)
         for island in self.islands:

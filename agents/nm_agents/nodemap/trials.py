@@ -8,7 +8,7 @@ import numpy as np
 from nm_agents.nodemap.graph import Map
 from nm_envs.core.kernel import Floats, Ints
 
-DOUBT = 1.0  # standard errors
+DOUBT = 0.7  # standard errors
 TELLING_SAVING = 3.0  # units of cost; a smaller saving earns a share of the doubt
 
 Result = TypeVar("Result")
@@ -19,7 +19,7 @@ class Trial(NamedTuple):
 
     maps: Sequence[Map]
     episodes: int
-    is_watched: bool = False  # whether the first map's inputs would make good probes
+    is_watched: bool = False  # whether what its first few lanes meet should become the probes
 
 
 #: Yields trials, is sent their returns by map and episode, and ends with a result.

@@ -16,11 +16,15 @@ from nm_agents.nodemap.simplify import simplify
 from nm_envs.core.kernel import Floats
 
 NUDGE = 0.03  # of a constant's natural size, to find its effect
-DAMPING = 0.03  # a change by a constant's natural size counts as at least this much effect
+DAMPING = 0.2  # a change by a constant's natural size counts as at least this much effect
+INNER_DAMPING, PRUNING_DAMPING = (
+    0.3,
+    0.05,
+)  # the same for constants inside functions, and in pruning
 PAIRS = 4  # of samples in a generation, and more for more constants
-WANTED_SUCCESS = 0.2  # the share of samples that should beat their centre
+WANTED_SUCCESS = 0.18  # the share of samples that should beat their centre
 STEP_PACE, NIMBLE_UP_TO = 0.7, 15  # with more constants than this, the step adapts more slowly
-SMALLEST_STEP, LARGEST_STEP = 2e-4, 0.7
+SMALLEST_STEP, LARGEST_STEP = 2e-4, 0.35
 
 
 def coefficients(total: Node) -> list[Node]:
@@ -58,9 +62,9 @@ class Tuner:
         nudged = [map.tuned(self.centre + row) for row in np.diag(NUDGE * self._sizes)]
         effects = probes.effects([map.tuned(self.centre), *nudged]).clip(-1e3, 1e3) / NUDGE
         self._metric = effects @ effects.T
-        damping = np.where(self._is_linear, DAMPING, 10 * DAMPING) ** 2
+        damping = np.where(self._is_linear, DAMPING, INNER_DAMPING) ** 2
         values, axes = np.linalg.eigh(self._metric + np.diag(damping))
-        self._shape = self._sizes[:, None] * axes / np.sqrt(values.clip(DAMPING**2))
+        self._shape = self._sizes[:, None] * axes / np.sqrt(values.clip(damping.min()))
 
     def ask(self, generator: np.random.Generator) -> list[Map]:
         """The centre, then mirrored samples around it."""
@@ -90,7 +94,7 @@ class Tuner:
         As a term goes, the others shift to make up for it (Optimal Brain Surgeon).
         """
         linear = np.flatnonzero(self._is_linear)
-        metric = self._metric[np.ix_(linear, linear)] + np.eye(len(linear)) * (DAMPING / 3) ** 2
+        metric = self._metric[np.ix_(linear, linear)] + np.eye(len(linear)) * PRUNING_DAMPING**2
         inverse, values = np.linalg.pinv(metric, hermitian=True), self.centre / self._sizes
         is_left, maps = np.ones(len(linear), np.bool_), []
         for gone in range(len(linear) + 1):
