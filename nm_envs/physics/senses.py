@@ -20,7 +20,7 @@ BODY_FIELDS = {
     "right_contact": (0.0, 1.0),
     "left_foot": (-1.0, 1.0),
     "right_foot": (-1.0, 1.0),
-    **dict.fromkeys(figure.CONTROL_NAMES, (-2.5, 2.5)),
+    **{f"{name}_angle": (-2.5, 2.5) for name in figure.CONTROL_NAMES},
     **{f"{name}_speed": (-3.0, 3.0) for name in figure.CONTROL_NAMES},
 }
 BEAT_FIELDS = {"beat_sin": (-1.0, 1.0), "beat_cos": (-1.0, 1.0)}
