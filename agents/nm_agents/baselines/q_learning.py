@@ -50,7 +50,7 @@ class Mind(NamedTuple):
     settings: Settings
     lifetime: int
     pupils: Any  # one
-    index: Index
+    tiles: Index
     menu: Menu
     values: Floats  # by row and option, as are the next two
     tries: Singles
@@ -64,7 +64,7 @@ class Mind(NamedTuple):
 
 @kernel
 def _look(mind: Mind, observation: Singles) -> None:
-    locate(mind.index, observation, mind.rows)
+    locate(mind.tiles, observation, mind.rows)
     mark_open(mind.menu, observation, mind.offered)
 
 
@@ -190,7 +190,7 @@ class QLearning(Agent):
             settings=Settings(*astuple(self)),
             lifetime=steps or 0,
             pupils=pupils,
-            index=new_index(tiling, shape[0]),
+            tiles=new_index(tiling, shape[0]),
             menu=menu,
             values=np.zeros(shape),
             tries=np.zeros(shape, np.float32),
@@ -210,7 +210,7 @@ class QLearning(Agent):
 
     def policy(self) -> Policy:
         mind = self._mind
-        return TablePolicy.freeze(self._interface, mind.index, mind.values, mind.tries)
+        return TablePolicy.freeze(self._interface, mind.tiles, mind.values, mind.tries)
 
     @classmethod
     def restore(cls, interface: Interface, state: dict[str, Any]) -> Policy:

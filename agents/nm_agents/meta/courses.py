@@ -30,13 +30,13 @@ class Sample(NamedTuple):
     kind: str
     families: tuple[str, ...]
     first: int
-    count: int
+    size: int
 
     @property
     def tasks(self) -> list[tuple[str, int]]:
         """The family and instance of each."""
         return [
-            (self.families[at % len(self.families)], self.first + at) for at in range(self.count)
+            (self.families[at % len(self.families)], self.first + at) for at in range(self.size)
         ]
 
 

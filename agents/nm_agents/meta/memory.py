@@ -4,7 +4,7 @@ Many lives run side by side, so that each instruction of a map is paid for once.
 case of one life.
 """
 
-from typing import Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy import uint64 as at  # an unsigned index spares the check for a negative one
@@ -69,6 +69,13 @@ REWARD, ERROR, GAP, NEXT_VALUE, NEXT_A, NEXT_NEW, ENDED, FRESH = range(13, 21)
 ADD_VALUE, ADD_STATE, ADD_A, ADD_B = range(4)  # the order of the outputs
 
 
+if TYPE_CHECKING:  # narrow in memory, and plain numbers to the kernels
+    Small = int
+    Single = float
+else:
+    Small, Single = np.int32, np.float32
+
+
 class Cell(Record):
     """What is kept for a row and an option. Values are in the rewards' own units."""
 
@@ -81,8 +88,8 @@ class Cell(Record):
 class Branch(Record):
     """A place that a link has led to, and how often."""
 
-    place: np.int32
-    count: np.float32
+    place: Small
+    count: Single
 
 
 class Link(Record):
@@ -90,11 +97,11 @@ class Link(Record):
 
     mean_reward: float
     latest_reward: float
-    place: np.int32
-    option: np.int32
-    tries: np.float32
-    known: np.int16  # how many branches there are
-    latest: np.int16
+    place: Small
+    option: Small
+    tries: Single
+    known: Small  # how many branches there are
+    latest: Small
     branches: Annotated[list[Branch], BRANCHES]
 
 
@@ -224,7 +231,7 @@ def _extend(life: Life, link: Link, reward: float, place: int) -> None:
         )
         life.luck += pace * (has_moved - life.luck)
         life.jitter += pace * (abs(reward - link.latest_reward) * life.per_scale - life.jitter)
-    link.tries += np.float32(1)
+    link.tries += 1
     link.mean_reward += (reward - link.mean_reward) / min(link.tries, life.span)
     link.latest_reward, found = reward, -1
     for index in range(link.known):
@@ -237,5 +244,5 @@ def _extend(life: Life, link: Link, reward: float, place: int) -> None:
             for index in range(link.known):
                 found = index if link.branches[index].count < link.branches[found].count else found
         link.branches[found].place, link.branches[found].count = place, 0
-    link.branches[at(found)].count += np.float32(1)
+    link.branches[at(found)].count += 1
     link.latest = found

@@ -98,7 +98,7 @@ class Proposer:
     def _outputs_of(self, name: str, map: Map) -> Floats:
         vocabulary = self._parent.form.vocabularies[name]
         scales = np.array([[output.scale] for output in vocabulary.outputs])
-        outputs = probes_for(vocabulary).run(map) / scales
+        outputs: Floats = probes_for(vocabulary).run(map) / scales
         outputs[[output.name not in map.outputs for output in vocabulary.outputs]] = 0
         return outputs.clip(-1e3, 1e3)
 

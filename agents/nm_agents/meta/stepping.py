@@ -85,7 +85,8 @@ def _offer(memory: Memory, learning: Learning, count: int) -> None:
             inputs[rows.COIN, column], inputs[rows.AGAIN, column] = coin, option == last
             best = max(best, value if _is_offered(offered, place, option) else -np.inf)
             visits += tries
-        for column in range(at(first), at(first + options)):
+        for option in range(options):
+            column = at(first + option)
             inputs[rows.BEST, column], inputs[rows.VISITS, column] = best * per_scale, visits
 
 
