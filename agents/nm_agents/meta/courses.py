@@ -93,7 +93,7 @@ COURSES = {
         landscapes.draw,
         landscapes.Climbs,
         {"cma-es": landscapes.cma_curve},
-        6,
+        12,
     ),
 }
 

@@ -13,12 +13,12 @@ from nm_envs.core.kernel import Floats
 CHILDREN, DRAFTS = 12, 6  # the guide picks each child from so many drafts
 FINALISTS = (4, 2)  # in the second heat and the third
 PAIRS, TUNING_STEP = 12, 0.3
-PRICE = 1e-4  # of a unit of cost, in fitness
-DOUBT, TELLING_COST = 0.7, 2.0  # standard errors by which a rule that costs so much more must win
+PRICE = 3e-4  # of a unit of cost, in fitness
+DOUBT, TELLING_COST = 1.3, 2.0  # standard errors by which a rule that costs so much more must win
 HOPELESS = 0.03  # a rule no fitter than this is replaced by new designs, not edited
 
 #: A round's samples of tasks, and their lengths in first heats. Tuning has the last three.
-SAMPLES = (1, 2, 6, 1, 1, 1)
+SAMPLES = (1, 2, 8, 1, 1, 1)
 FIRST_TUNING_SAMPLE = 3
 
 
@@ -103,5 +103,5 @@ def _final(
     later = np.hstack([second[kept], (yield [(rule, 2) for rule in rules])])
     luck = (later - later[0]).std(axis=1) / later.shape[1] ** 0.5
     growth = np.array([rule.cost - rules[0].cost for rule in rules]) / TELLING_COST
-    winner = int(np.argmax(_gains(rules, later) - DOUBT * luck * growth.clip(-1, 1)))
+    winner = int(np.argmax(_gains(rules, later) - DOUBT * luck * growth.clip(-0.4, 1)))
     return rules[winner], float(second[kept[winner]].mean())

@@ -25,9 +25,9 @@ PARTS = {
     "history",
 }
 ISLANDS = 4
-TUNE_EVERY, CROWN_EVERY, MIGRATE_EVERY = 3, 6, 12  # rounds
+TUNE_EVERY, CROWN_EVERY, MIGRATE_EVERY = 2, 6, 12  # rounds
 RECENT_WEIGHT = 0.3  # of the last round, in an island's standing
-CROWNING_HEATS, WATCHED_HEATS = 4, 4
+CROWNING_HEATS, WATCHED_HEATS = 6, 6
 # Instances below the first are left for published figures.
 WATCHED_INSTANCE, FIRST_INSTANCE, LAST_INSTANCE = 10**7, 10**8, 2**62
 

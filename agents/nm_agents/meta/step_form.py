@@ -28,8 +28,8 @@ STEPS = Form(
     {
         "discount": Setting(0.95, 0, 0.999, "how much the next state's value counts"),
         "span": Setting(30.0, 1, 10_000, "how many of an action's latest rewards `gap` covers"),
-        "replays": Setting(0, 0, 3, "recent steps gone over again after each step, backwards", 25),
-        "sweeps": Setting(0, 0, 3, "of all actions ever tried, how many are gone over in turn", 25),
+        "replays": Setting(0, 0, 3, "recent steps gone over again after each step, backwards", 12),
+        "sweeps": Setting(0, 0, 3, "of all actions ever tried, how many are gone over in turn", 12),
     },
     {
         "choose": memory.CHOOSE_INPUTS | memory.CHOOSE_OUTPUTS,
