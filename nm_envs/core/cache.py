@@ -3,7 +3,8 @@
 numba's own cache goes stale when a callee in another file changes, and cannot hold closures,
 generated code or notebook cells. Here a kernel's key is a hash of its bytecode and of every
 constant and function that it reaches, so an entry is either right or absent. Each entry is one
-file, written atomically, which lets many processes start cold at once.
+file, written atomically, which lets many processes start cold at once. It ends with a checksum,
+since damaged machine code would crash the process.
 """
 
 import contextlib
@@ -21,9 +22,13 @@ import numba
 import numpy as np
 from numba.core import serialize, sigutils
 from numba.core.compiler import CompileResult
+from numba.core.extending import _Intrinsic
+from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
 from nm_envs.files import write_atomically
+
+CHECKSUM_BYTES = 32
 
 
 class KernelCache:
@@ -37,19 +42,19 @@ class KernelCache:
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """The stored machine code for these argument types, or None to have it compiled."""
-        context.refresh()
         arguments, result = sigutils.normalize_signature(signature)
         versions = sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHECK
         facts = [repr((versions, context.codegen().magic_tuple(), self._options, result))]
         facts += [*_type_facts(arguments), *_facts(self._function, (), set())]
         key = self._keys[signature] = hashlib.sha256("\0".join(facts).encode()).hexdigest()[:32]
-        try:
-            stored = pickle.loads((self.cache_path / key).read_bytes())
-        except (OSError, EOFError, pickle.UnpicklingError):
+        content = _read_entry(self.cache_path / key)
+        if content is None:
             # The symbol is named after this, and must not clash with one from another process.
             self._function.__qualname__ = f"{self._function.__name__}_{key}"
             return None
-        return CompileResult._rebuild(context, *stored)
+        # Not `context.refresh()`, which imports all that the compiler needs, SciPy's BLAS included.
+        rtsys.initialize(context)
+        return CompileResult._rebuild(context, *pickle.loads(content))
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         """Store machine code. With nowhere to write, the next process compiles it again."""
@@ -58,7 +63,20 @@ class KernelCache:
         with contextlib.suppress(OSError):
             self.cache_path.mkdir(parents=True, exist_ok=True)
             content = serialize.dumps(compiled._reduce())
-            write_atomically(self.cache_path / self._keys[signature], content)
+            write_atomically(self.cache_path / self._keys[signature], content + _checksum(content))
+
+
+def _checksum(content: bytes) -> bytes:
+    return hashlib.sha256(content).digest()
+
+
+def _read_entry(path: Path) -> bytes | None:
+    try:
+        entry = path.read_bytes()
+    except OSError:
+        return None
+    content, checksum = entry[:-CHECKSUM_BYTES], entry[-CHECKSUM_BYTES:]
+    return content if checksum == _checksum(content) else None
 
 
 def _type_facts(types: Any) -> Iterator[str]:
@@ -75,6 +93,8 @@ def _facts(value: Any, names: tuple[str, ...], seen: set[int]) -> Iterator[str]:
     if isinstance(value, numba.core.dispatcher.Dispatcher):
         yield repr(value.targetoptions)
         yield from _facts(value.py_func, (), seen)
+    elif isinstance(value, _Intrinsic):
+        yield from _facts(value._defn, (), seen)
     elif isinstance(value, FunctionType):
         yield f"{value.__module__}.{value.__name__}"
         if id(value) not in seen and value.__module__.partition(".")[0] not in ("numba", "numpy"):
@@ -96,6 +116,8 @@ def _facts(value: Any, names: tuple[str, ...], seen: set[int]) -> Iterator[str]:
         yield repr(list(value))
     elif isinstance(value, numba.types.ExternalFunction):
         yield f"{value.symbol} {value.sig}"
+    elif callable(value) and str(getattr(value, "__module__", "")).partition(".")[0] == "numpy":
+        yield f"{value.__module__}.{value.__name__}"  # its repr may hold this process's address
     else:
         yield repr((value, getattr(value, "_fields", None)))
 

@@ -1,5 +1,6 @@
 """Kernels: plain Python functions that numba compiles, and the records that they work on."""
 
+import warnings
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Annotated, Any, TypeVar, cast, get_args, get_origin, get_type_hints
@@ -19,6 +20,9 @@ Flags = NDArray[np.bool_]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _entry_points: dict[Any, Any] = {}
+
+# numba says this, at a page's length, when one kernel has met both a record and its subclass.
+warnings.filterwarnings("ignore", "(?s).*has been considered a subtype of", numba.NumbaWarning)
 
 
 def kernel(function: Function) -> Function:
