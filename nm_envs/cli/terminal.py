@@ -3,16 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
+from nm_envs.steering import STEERING
+
 
 def printable(text: object) -> str:
     """`text` with the characters that could steer a terminal spelled out. Newlines stay."""
-    return "".join(repr(letter)[1:-1] if _steers(letter) else letter for letter in str(text))
-
-
-def _steers(letter: str) -> bool:
-    is_control = letter < " " or "\x7f" <= letter <= "\x9f"
-    is_reordering = "\u202a" <= letter <= "\u202e" or "\u2066" <= letter <= "\u2069"
-    return (is_control and letter != "\n") or is_reordering
+    return STEERING.sub(lambda found: "\n" if found[0] == "\n" else repr(found[0])[1:-1], str(text))
 
 
 def print_table(

@@ -7,8 +7,9 @@ from functools import cache
 from pathlib import Path
 
 from nm_envs.errors import UsageError
+from nm_envs.steering import STEERING
+from nm_render.scene import shortened
 
-CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 # Unicode's names find the marks of every script, and spare the signs in "C#" and "100%".
 END_MARKS = re.compile(r"FULL STOP|QUESTION MARK|EXCLAMATION MARK|COMMA|COLON|DANDA|INTERROBANG")
 
@@ -31,8 +32,7 @@ def _ends_sentences(letter: str) -> bool:
 
 def one_line(words: str, width: int | None = None) -> str:
     """Words without line breaks or control characters, cut to `width` letters."""
-    line = CONTROLS.sub(" ", words)
-    return line if width is None or len(line) <= width else f"{line[: width - 3]}..."
+    return shortened(STEERING.sub(" ", words), width or len(words))
 
 
 def file_path(option: str, value: object) -> Path:
