@@ -15,7 +15,8 @@ from nm_envs.errors import UsageError
 from nm_envs.options import construct, whole_number
 
 NO_LIMIT = 2**62
-FIRST_HISTORY = 128  # steps; doubled whenever an episode nears it
+# Steps; doubled whenever an episode nears it. A power of two would make lanes clash in the cache.
+FIRST_HISTORY = 208
 
 
 def make_simulation(

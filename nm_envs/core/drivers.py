@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nm_envs.core.kernel import Flags, Floats, Ints, Singles, clip, kernel
+from nm_envs.core.kernel import Flags, Floats, Ints, Singles, clip, inlined_kernel, kernel
 from nm_envs.core.simulation import RUNNING, TERMINATED, TRUNCATED, Rules
 from nm_envs.core.streams import scramble
 
@@ -59,11 +59,12 @@ def seed_lanes(lanes: Any, indices: Ints, seeds: Any) -> None:
         lanes[indices[position]].random.state = scramble(seeds[position])
 
 
-@kernel
+@inlined_kernel
 def remember(state: State, index: int) -> None:
     """Add a lane's coming action to its history."""
-    step = state.lanes[index].steps
-    for part in range(state.actions.shape[1]):
+    step = np.uint64(state.lanes[index].steps)
+    state.history[index, step, 0] = state.actions[index, 0]  # so that a choice needs no loop
+    for part in range(1, state.actions.shape[1]):
         state.history[index, step, part] = state.actions[index, part]
 
 
@@ -81,7 +82,7 @@ def drivers(rules: Rules) -> Drivers:
         start(lane, world)
         observe(lane, world, observation)
 
-    @kernel
+    @inlined_kernel
     def advance(
         lane: Any, world: Any, action: Singles, observation: Singles, limit: int
     ) -> tuple[float, bool]:
@@ -121,7 +122,7 @@ def drivers(rules: Rules) -> Drivers:
     ) -> int:
         """Step a range of lanes, or reset those that had ended. Returns how many reveal."""
         count = 0
-        for index in range(first, last):
+        for index in range(max(first, 0), last):  # so that indexing need not test for negatives
             lane, reward, ended = state.lanes[index], 0.0, False
             if lane.ending == RUNNING:
                 remember(state, index)
@@ -129,9 +130,10 @@ def drivers(rules: Rules) -> Drivers:
                 reward, ended = advance(lane, state.world, action, observation, state.limit)
             else:
                 begin(lane, state.world, observations[index])
+            ending = lane.ending
             rewards[index] = reward
-            terminated[index] = lane.ending & TERMINATED != 0
-            truncated[index] = lane.ending & TRUNCATED != 0
+            terminated[index] = ending & TERMINATED != 0
+            truncated[index] = ending & TRUNCATED != 0
             state.revealing[index] = ended
             state.revealed[index] = lane.secret * ended
             count += ended

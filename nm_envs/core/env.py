@@ -23,7 +23,10 @@ class SimulationEnv(gym.Env[Singles, Any]):
     metadata = {"render_modes": ["human", "rgb_array", "ansi"]}  # noqa: RUF012
 
     def __init__(
-        self, simulation: str | type[Simulation], render_mode: str | None = None, **options: Any
+        self,
+        simulation: str | type[Simulation] | Simulation,
+        render_mode: str | None = None,
+        **options: Any,
     ) -> None:
         self.simulation = make_simulation(simulation, options)
         self.observation_space = self.simulation.observation_space()

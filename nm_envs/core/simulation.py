@@ -105,12 +105,16 @@ class Simulation(ABC):
         """The `info` of each reset and step. Overriding this costs a call per step."""
         raise NotImplementedError
 
+    def infos(self, lanes: Any, world: Any) -> dict[str, Any]:
+        """Every lane's `info`, as a new array for each key. It spares vectors a call per lane."""
+        raise NotImplementedError
+
     def text(self, lane: Any, world: Any) -> str:
         """The lane in words. Overriding this adds the `ansi` render mode."""
         raise NotImplementedError
 
     def has(self, hook: str) -> bool:
-        """Whether this simulation overrides `prepare`, `info` or `text`."""
+        """Whether this simulation overrides `prepare`, `info`, `infos` or `text`."""
         return getattr(type(self), hook) is not getattr(Simulation, hook)
 
     def observation_space(self) -> Box:

@@ -1,7 +1,6 @@
 """A simulation as a native `VectorEnv`, equal bit for bit to `SyncVectorEnv`."""
 
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
@@ -12,8 +11,8 @@ from gymnasium.vector.utils import batch_space
 
 from nm_envs.core.batch import Batch, make_simulation
 from nm_envs.core.display import Display
-from nm_envs.core.drivers import accept
-from nm_envs.core.kernel import Flags, Floats, Singles, specialise
+from nm_envs.core.drivers import State, accept
+from nm_envs.core.kernel import Flags, Floats, Singles, bind
 from nm_envs.core.simulation import RUNNING, Simulation
 from nm_envs.core.threads import Crew, usable_cores
 from nm_envs.errors import UsageError, unknown
@@ -65,6 +64,7 @@ class SimulationVectorEnv(VectorEnv[Singles, Any, Any]):
         self._batch = Batch(self.simulation, self.num_envs, limit)
         self._informs = self.simulation.has("info")
         self._crew: Crew | None = None
+        self._state: State | None = None  # the one that `_step_all` is bound to
         self._room = 0  # steps until `_make_ready` is needed again
 
     def reset(
@@ -90,23 +90,19 @@ class SimulationVectorEnv(VectorEnv[Singles, Any, Any]):
         """Take one action in each lane. If any is not valid, no lane changes."""
         if not self._room:
             self._make_ready()
-        batch, state = self._batch, self._batch.state
+        batch = self._batch
         self._read(actions)
         if self._is_manual and batch.lanes["ending"].any():
             raise ResetNeeded('a lane has ended: call reset(options={"reset_mask": ended})')
         if batch.prepares:
             batch.prepare(np.flatnonzero(batch.lanes["ending"] == RUNNING).tolist())
-        results = self._results
-        if self._crew is None:
-            reveals = self._step_many(state, *results, 0, self.num_envs)
-        else:
-            reveals = self._crew.run(self._step_many, state, *results)
+        reveals = self._step_all()
         self._room -= 1
 
-        observations, rewards, terminated, truncated = results
+        observations, rewards, terminated, truncated = self._results
         info = self._lane_infos(batch.started) if self._informs else {}
         if reveals and (name := self.simulation.reveals):
-            info[name], info["_" + name] = state.revealed.copy(), state.revealing.copy()
+            info[name], info["_" + name] = batch.state.revealed.copy(), batch.state.revealing.copy()
         if self._is_same_step and (ended := terminated | truncated).any():
             info = self._restart(ended, info)
         if self.render_mode == "human":
@@ -122,7 +118,8 @@ class SimulationVectorEnv(VectorEnv[Singles, Any, Any]):
     def close_extras(self, **kwargs: Any) -> None:
         """Close the window and let the threads go."""
         self._display.close()
-        self._crew, self._room = None, 0
+        self._dismiss_crew()
+        self._room = 0
 
     def _reset_mask(self, options: Info) -> Flags:
         for name in options.keys() - {"reset_mask"}:
@@ -143,11 +140,15 @@ class SimulationVectorEnv(VectorEnv[Singles, Any, Any]):
         if given.shape != self._actions.shape or given.dtype.kind not in self._action_kinds:
             raise batch.refuse(actions, self.num_envs)
         self._actions[...] = given
-        if not self._accept(batch.actions, batch.state.choices):
+        if not self._accept():
             raise batch.refuse(actions, self.num_envs)
 
     def _lane_infos(self, mask: Flags) -> Info:
         infos: Info = {}
+        if self._informs and self.simulation.has("infos") and mask.all():
+            for name, values in self.simulation.infos(self._batch.lanes, self._batch.world).items():
+                infos[name], infos["_" + name] = values, mask.copy()
+            return infos
         for index in np.flatnonzero(mask) if self._informs else ():
             info = self.simulation.info(self._batch.lanes[index], self._batch.world)
             infos = self._add_info(infos, info, int(index))
@@ -176,20 +177,28 @@ class SimulationVectorEnv(VectorEnv[Singles, Any, Any]):
         if not batch.started.all():
             raise ResetNeeded("call reset() before step()")
         self._room = batch.make_room()
-        self._results = (batch.observations, np.empty(count), *np.empty((2, count), np.bool_))
-        self._step_many = batch.entry("step_many", *self._results, 0, count)
-        self._accept = _accept_entry()
+        if batch.state is not self._state:
+            self._dismiss_crew()
+            self._results = (batch.observations, np.empty(count), *np.empty((2, count), np.bool_))
+            arguments, step_many = (batch.state, *self._results), batch.drivers.step_many
+            if self.threads > 1:
+                self._crew = Crew(self.threads, count, step_many, arguments)
+            self._step_all = (
+                self._crew.run if self._crew else bind(step_many, (*arguments, 0, count), ())
+            )
+            self._state = batch.state
+        self._accept = bind(accept, (batch.actions, batch.state.choices), ())
         self._actions = batch.actions[:, 0] if batch.state.choices else batch.actions
         self._action_kinds = "iub" if batch.state.choices else "iubf"
         self._is_manual = self.autoreset_mode is AutoresetMode.DISABLED
         self._is_same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
-        if self.threads > 1 and self._crew is None:
-            self._crew = Crew(self.threads, count)
+
+    def _dismiss_crew(self) -> None:
+        if self._crew:
+            self._crew.close()
+        self._crew, self._state = None, None
 
     def __getstate__(self) -> Info:
-        return vars(self) | {"_room": 0, "_step_many": None, "_accept": None, "_crew": None}
-
-
-@cache
-def _accept_entry() -> Callable[[Singles, int], bool]:
-    return specialise(accept, np.empty((1, 1), np.float32), 0)
+        return (
+            vars(self) | dict.fromkeys(["_step_all", "_accept", "_crew", "_state"]) | {"_room": 0}
+        )

@@ -213,6 +213,16 @@ class ChatBaby(Simulation):
             "found": found / len(world.replies),
         }
 
+    def infos(self, lanes: Any, world: World) -> dict[str, Any]:
+        said = self._words[lanes["said"]]
+        said[(lanes["said"] == NOTHING) & (lanes["steps"] > 0)] = BABBLE
+        found = lanes["found"] / len(world.replies)
+        return {"said": said, "heard": self._words[lanes["heard"]], "found": found}
+
+    @cached_property
+    def _words(self) -> Any:
+        return np.array([*self.caregiver.phrases, ""], object)  # NOTHING picks the last
+
     def text(self, lane: Childhood, world: World) -> str:
         if lane.steps == 0:
             return "A baby is born."

@@ -46,6 +46,7 @@ class World(NamedTuple):
     band: int
     noise: float
     hints: bool
+    least_gaps: Ints  # by answer, and one more: where its values of `number - guess` begin
 
 
 @kernel
@@ -56,18 +57,10 @@ def true_answer(number: int, guess: int, band: int) -> int:
 
 
 @kernel
-def numbers_that_give(answer: int, guess: int, world: World) -> tuple[int, int]:
-    """The first and last number for which `answer` is honest. They may lie out of range."""
-    band, far = world.band, world.size + world.band
-    first = (-far, -band, 0, 1, band + 1)[answer - MUCH_LOWER]
-    last = (-band - 1, -1, 0, band, far)[answer - MUCH_LOWER]
-    return guess + first, guess + last
-
-
-@kernel
 def narrow(low: int, high: int, answer: int, guess: int, world: World) -> tuple[int, int]:
     """The interval that an answer leaves. After a contradiction it trusts only that answer."""
-    first, last = numbers_that_give(answer, guess, world)
+    first = guess + world.least_gaps[answer - MUCH_LOWER]
+    last = guess + world.least_gaps[answer - MUCH_LOWER + 1] - 1
     if first > high or last < low:
         low, high = 0, world.size - 1
     return min(max(first, low), high), max(min(last, high), low)
@@ -207,7 +200,9 @@ class NumberGuess(Simulation):
         return Choice("number", self.size, ordered=True)
 
     def world(self, lanes: int) -> World:
-        return World(self.size, self.band, self.noise, self.hints)
+        far = self.size + self.band
+        least_gaps = np.array([-far, -self.band, 0, 1, self.band + 1, far], np.int64)
+        return World(self.size, self.band, self.noise, self.hints, least_gaps)
 
     def reference(self) -> Reference:
         if self.noise:

@@ -1,7 +1,6 @@
 """How far the solver lets joints come apart, measured through pymunk's public API."""
 
 from collections.abc import Callable
-from typing import Any, cast
 
 import numpy as np
 import pymunk
@@ -17,7 +16,7 @@ def play_for_drift(
     simulation: Simulation, policy: Callable[[Singles], Singles], steps: int
 ) -> Floats:
     """The drift after each step. What the simulation builds must be a space, or have one."""
-    env, drifts = SimulationEnv(cast(Any, simulation)), np.empty(steps)
+    env, drifts = SimulationEnv(simulation), np.empty(steps)
     (built,) = env._batch.built
     space = built if isinstance(built, pymunk.Space) else built.space
     observation, _ = env.reset(seed=0)
