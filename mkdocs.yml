@@ -2,6 +2,8 @@ site_name: nm-envs
 site_description: Small, very fast Gymnasium environments, and agents that learn programs you can read
 theme:
   name: readthedocs
+extra_css:
+  - manual.css
 hooks:
   - docs/reference.py
 exclude_docs: |

@@ -40,9 +40,12 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
 
 
 def on_page_markdown(markdown: str, page: Page, **_: Any) -> str:
-    """End the two overviews with their references."""
-    endings = {"environments.md": _environment_table, "agents.md": _agents}
-    return markdown + "\n" + endings.get(page.file.src_uri, str)()
+    """Fill the last section of the two overviews."""
+    references = {"environments.md": _environment_table, "agents.md": _agents}
+    if page.file.src_uri not in references:
+        return markdown
+    overview, heading, _stand_in = markdown.partition("## Reference\n")
+    return overview + heading + "\n" + references[page.file.src_uri]()
 
 
 def _environment_table() -> str:
