@@ -18,10 +18,14 @@ from nm_envs.errors import UnsupportedError, UsageError
 from nm_envs.options import option, whole_number
 
 MOST_WEIGHTS = 200_000
+HIDDEN_GAIN = 0.25  # of the last hidden layer, so that a search starts among nearly linear policies
 
 
 class Network(NamedTuple):
-    """Layers of tanh-like units, then a linear one. A layer's biases follow its weights."""
+    """Layers of tanh-like units, then a linear one, which also sees the features directly.
+
+    The weights are each layer's biases and then its matrix, and last those of the direct path.
+    """
 
     scaling: Scaling
     decoding: Decoding
@@ -36,11 +40,13 @@ class Network(NamedTuple):
     @property
     def size(self) -> int:
         """How many weights it has."""
-        return sum((before + 1) * after for before, after in pairwise(self.widths.tolist()))
+        widths: list[int] = self.widths.tolist()
+        direct = widths[0] * widths[-1] * (len(widths) > 2)
+        return direct + sum((before + 1) * after for before, after in pairwise(widths))
 
     def actor(self, weights: Any, members: Ints) -> Actor:
         """An actor that uses the row of `weights` that each lane's member names."""
-        layers = np.zeros((2, self.widths.max()), np.float32)
+        layers = np.zeros((len(self.widths), self.widths.max()), np.float32)
         weights = np.ascontiguousarray(weights, np.float32)
         actor: Actor = bind(_act, (self, weights, members, layers), ACTOR_ARGUMENTS)
         return actor
@@ -56,6 +62,14 @@ def squash(value: float) -> float:
 
 
 @kernel
+def _add_layer(before: Singles, weights: Singles, after: Singles) -> None:
+    for source in range(len(before)):
+        row, value = weights[source * len(after) :], before[source]
+        for unit in range(len(after)):
+            after[unit] += row[unit] * value
+
+
+@kernel
 def _act(
     network: Network,
     weights: Singles,
@@ -65,24 +79,23 @@ def _act(
     live: Ints,
     actions: Singles,
 ) -> None:
-    depth = len(network.widths) - 1
+    widths, last = network.widths, len(network.widths) - 1
+    features, outputs = layers[0, : widths[0]], layers[last, : widths[last]]
     for lane in live:
         own, at = weights[members[lane]], 0
-        encode(observations[lane], network.scaling, layers[0])
-        for layer in range(depth):
-            before, after = layers[layer % 2], layers[(layer + 1) % 2]
-            inputs, units = network.widths[layer], network.widths[layer + 1]
-            for unit in range(units):
-                after[unit] = own[at + inputs * units + unit]
-            for source in range(inputs):
-                row, value = own[at + source * units :], before[source]
-                for unit in range(units):
-                    after[unit] += row[unit] * value
-            if layer + 1 < depth:
-                for unit in range(units):
-                    after[unit] = squash(after[unit])
-            at += (inputs + 1) * units
-        decode(layers[depth % 2], observations[lane], network.decoding, actions[lane])
+        encode(observations[lane], network.scaling, features)
+        for layer in range(1, last + 1):
+            before, after = layers[layer - 1, : widths[layer - 1]], layers[layer, : widths[layer]]
+            for unit in range(len(after)):
+                after[unit] = own[at + unit]
+            _add_layer(before, own[at + len(after) :], after)
+            at += (len(before) + 1) * len(after)
+            if layer < last:
+                for unit in range(len(after)):
+                    after[unit] = squash(after[unit]) * (HIDDEN_GAIN if layer == last - 1 else 1)
+        if last > 1:
+            _add_layer(features, own[at:], outputs)
+        decode(outputs, observations[lane], network.decoding, actions[lane])
 
 
 class NetworkPolicy(Policy):
@@ -126,7 +139,7 @@ class NetworkAgent(Agent):
             tell the candidates apart.
     """
 
-    hidden: tuple[int, ...] = option((8,), 1, 1024)
+    hidden: tuple[int, ...] = option((4,), 1, 1024)
     episodes: int | None = option(None, 1, 10_000)
 
     @abstractmethod

@@ -80,6 +80,10 @@ class Editor:
         """The map with one change, tidied. It is the map itself if no change fits."""
         return self._first_that_fits(self._change, promise) or self.map
 
+    def removal(self) -> Map:
+        """The map without one branch or one function."""
+        return self._first_that_fits(self._remove, None) or self.map
+
     def graft(self) -> tuple[Output, Node]:
         """A term that might be worth adding to an output."""
         self.grower.pool = self._reusable

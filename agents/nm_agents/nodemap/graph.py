@@ -38,7 +38,7 @@ class Node:
         self.function = function
         self.parents = tuple(parents)
         self.name = name  # of its input, output or memory cell
-        self.weights = tuple(weights)
+        self.weights = tuple(map(float, weights))
         self.state = state  # what a learner keeps besides its weights; a nested node's map
         self.type: Type = type or function.gives
 

@@ -1,103 +1,27 @@
-"""One line of descent: a map, and the three ways in which it is improved."""
+"""One line of descent: a map, and the ways in which it is improved."""
 
 import math
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 import numpy as np
 
-from nm_agents.episodes import EpisodeCount
-from nm_agents.nodemap.edits import Editor, plus
-from nm_agents.nodemap.graph import Map, Variant, apply, number
-from nm_agents.nodemap.library import add
+from nm_agents.nodemap.edits import Editor
+from nm_agents.nodemap.graph import Map
 from nm_agents.nodemap.learners import LEARNERS
-from nm_agents.nodemap.patterns import Patterns, patterns_of
-from nm_agents.nodemap.probes import Probes
 from nm_agents.nodemap.reading import INNER
-from nm_agents.nodemap.simplify import simplify
 from nm_agents.nodemap.trials import Playing, Trial, race
 from nm_agents.nodemap.tuning import Tuner
-from nm_agents.nodemap.vocabulary import Vocabulary
+from nm_agents.nodemap.workshop import Workshop
 from nm_envs.core.kernel import Floats
 
 CHILDREN, CROWD = 24, 4
-CURIOSITY = 0.1  # noise on what patterns promise
-FEWEST_GRAFTS, GRAFTS_AN_OUTPUT, MOST_GRAFTS = 3, 2, 20
 # Terms to remove: for each one grafted, and for each that was there before.
 PRUNINGS = ((0.3, 0), (0.55, 0), (0.8, 0), (1, 0.1), (1, 0.25), (1, 0.45))
-GENERATIONS, GENERATIONS_A_CONSTANT = 8, 0.25
-FIRST_TUNING, TUNING, LAST_ROUND = 0.25, 0.06, 0.95  # shares of the budget
-MOST_WIRED = 500  # pairs of an input and an output
+GENERATIONS, GENERATIONS_A_CONSTANT = 12, 0.25
+FIRST_TUNING, TUNING, LAST_ROUND = 0.25, 0.15, 0.92  # shares of the budget
+FIRST_TRIM, SMALL = 0.55, 12  # not before this share of the budget, nor below this many nodes
 FIRST_STEP = 0.2
-SEEDLING = 1e-7  # a new term's coefficient: too small to matter, but not tidied away
 LARGEST_NESTED = 12  # nodes
-
-
-@dataclass
-class Workshop:
-    """What all islands share."""
-
-    vocabulary: Vocabulary
-    generator: np.random.Generator
-    probes: Probes
-    patterns: Patterns | None
-    count: EpisodeCount
-    price: float = 0.0  # the return that a unit of cost must earn
-    share: float = 0.0  # of the budget, spent so far
-
-    def editor(self, map: Map) -> Editor:
-        """An editor of a map."""
-        return Editor(map, self.vocabulary, self.generator, self.probes)
-
-    def propose(self, parent: Map, count: int) -> list[Map]:
-        """Edits of `parent`, or designs if it is empty, that all behave differently.
-
-        Of those that behave alike, only the cheapest is worth a trial.
-        """
-        editor, inherited = self.editor(parent), patterns_of(parent)
-        make = editor.edit if parent.roots else editor.design
-        own = self.probes.behaviour(parent)
-        found = {own: parent}
-        for _ in range(3 * count):
-            map = make(self.patterns and partial(self._promise, self.patterns, inherited))
-            behaviour = self.probes.behaviour(map)
-            if behaviour not in found or map.cost < found[behaviour].cost:
-                found[behaviour] = map
-            if len(found) > count:
-                break
-        return [map for map in found.values() if map is not parent]
-
-    def _promise(self, patterns: Patterns, inherited: set[str], map: Map) -> float:
-        own = inherited if isinstance(map, Variant) else patterns_of(map)
-        promise = patterns.promise(own - inherited, inherited - own)
-        return promise + CURIOSITY * self.generator.standard_normal()
-
-    def grafted(self, map: Map) -> Map:
-        """The map with new terms too small to matter. An empty one gets every input, if few."""
-        editor, inputs = self.editor(map), self.vocabulary.inputs
-        outputs = [output for output in self.vocabulary.outputs if output.is_searched]
-        usual = [source for source in inputs if source.appeal >= 0.5]
-        if not map.roots and len(usual) * len(outputs) <= MOST_WIRED:
-            grafts = [(out, editor.grower.reading(each)) for out in outputs for each in usual]
-        else:
-            count = min(FEWEST_GRAFTS + GRAFTS_AN_OUTPUT * len(outputs), MOST_GRAFTS)
-            grafts = [editor.graft() for _ in range(count)]
-        map = self.probes.balanced(map)
-        for output, term in grafts:
-            total = map.outputs.get(output.name) or number(output.centre)
-            total = plus(total, SEEDLING * output.scale, apply(add, term, number(0.1)))
-            map = map.setting(output.name, total)
-        return simplify(map)
-
-    def credit(self, parent: Map, maps: list[Map], fitness: Floats) -> None:
-        """Score the patterns in which each map differs from the parent, by its rank."""
-        if self.patterns is not None:
-            inherited = patterns_of(parent)
-            results = np.sign(fitness[:, None] - fitness).mean(axis=1)
-            for map, result in zip(maps, results.tolist(), strict=True):
-                own = patterns_of(map)
-                self.patterns.credit(own - inherited, result)
-                self.patterns.credit(inherited - own, -result)
 
 
 @dataclass
@@ -105,7 +29,7 @@ class Island:
     """Each method tries a change, keeps it if it is fitter, and otherwise reverts."""
 
     map: Map
-    step: float = field(default_factory=lambda: FIRST_STEP)
+    step: float = FIRST_STEP
     born: float = 0.0  # the share of the budget spent by then
     finalists: list[tuple[Map, Floats]] = field(default_factory=list)  # of its last race
 
@@ -115,6 +39,7 @@ class Island:
             yield from self.edit(workshop)
             yield from self.practise(workshop)
         yield from self.tune(workshop)
+        yield from self.trim(workshop)
 
     def edit(self, workshop: Workshop) -> Playing[None]:
         """Add, remove or replace a branch."""
@@ -139,13 +64,19 @@ class Island:
             tuner.tell(returns.mean(axis=1))
             if is_last:
                 break
-        self.step, tuned = tuner.step, Map(grown.tuned(tuner.centre).roots)
+        self.step, tuned = tuner.step, Map(grown.tuned(tuner.average).roots)
         old = len(self.map.tunable)
         new = max(2, len(grown.tunable) - old)
         counts = [math.ceil(new * of_new + old * of_old) for of_new, of_old in PRUNINGS]
         pruner = Tuner(tuned, workshop.probes, self.step)  # the probes now show where it goes
         if maps := pruner.pruned(counts, workshop.vocabulary.most_nodes):
-            yield from self._contest(maps, workshop, 2 * workshop.count.episodes, heats=2)
+            yield from self._contest(maps, workshop, 2 * workshop.count.episodes)
+
+    def trim(self, workshop: Workshop) -> Playing[None]:
+        """Remove the branches that seem to do least, wherever they are."""
+        is_due = workshop.share > FIRST_TRIM and self.map.size > SMALL
+        if is_due and (maps := workshop.trimmed(self.map)):
+            yield from self._contest(maps, workshop, 2 * workshop.count.episodes)
 
     def practise(self, workshop: Workshop) -> Playing[None]:
         """Let one of the learners inside the map take a step. The map is not edited."""

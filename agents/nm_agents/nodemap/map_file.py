@@ -1,16 +1,17 @@
 """Files that hold a map: plain text, or a saved policy."""
 
 from collections.abc import Sequence
+from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
 
 from nm_agents.nodemap.graph import Map
 from nm_agents.nodemap.policy import MapPolicy
-from nm_agents.nodemap.reading import LONGEST_TEXT, read_map
+from nm_agents.nodemap.reading import LONGEST_TEXT, read_map, unused_names
 from nm_agents.nodemap.vocabulary import Vocabulary
 from nm_envs.bench.policy_file import load_policy
 from nm_envs.bench.spaces import identifier
-from nm_envs.errors import UsageError
+from nm_envs.errors import UsageError, unknown
 
 SAVED = (".json", ".npz")
 
@@ -40,12 +41,17 @@ def map_text(path: Path) -> MapText:
 
 
 def read_start(source: MapText, vocabulary: Vocabulary) -> Map:
-    """A hand-written map. It must act, since a misspelt output would silently do nothing."""
+    """A hand-written map. A misspelt output is refused, as it would silently do nothing."""
     try:
         map = read_map(source.text, vocabulary)
     except UsageError as error:
         raise UsageError(f"{source.path}: {error}") from None
-    if not map.outputs:
+    for name in unused_names(source.text):
+        if name not in vocabulary.output_at and get_close_matches(
+            name.casefold(), vocabulary.output_at, cutoff=0.7
+        ):
+            raise UsageError(f"{source.path}: {unknown('output', name, vocabulary.output_at)}")
+    if not map.outputs and source.fields is None:
         names = ", ".join(list(vocabulary.output_at)[:12])
         raise UsageError(f"{source.path} sets no output; the outputs are {names}")
     return map

@@ -63,15 +63,17 @@ class Probes:
         pairs = zip(values.mean(axis=1).tolist(), values.std(axis=1).tolist(), strict=True)
         return dict(zip(places, pairs, strict=True))
 
-    def behaviour(self, map: Map) -> bytes:
-        """Equal for maps that do the same on every row."""
+    def deeds(self, map: Map) -> Floats:
+        """What the outputs come to: clipped ones clipped, and 1 for the winner of each contest."""
         levels = self._levels(map)
         levels = np.where(self._is_clipped, levels.clip(-1, 1), levels)
         for members in self._contests.values():
-            winners = levels[members].argmax(axis=0)
-            levels[members] = 0
-            levels[members[0]] = winners
-        return (levels / GRAIN).round().astype(np.int64).tobytes()
+            levels[members] = np.arange(len(members))[:, None] == levels[members].argmax(axis=0)
+        return levels
+
+    def behaviour(self, map: Map) -> bytes:
+        """Equal for maps that do the same on every row."""
+        return (self.deeds(map) / GRAIN).round().astype(np.int64).tobytes()
 
     def effects(self, maps: Sequence[Map]) -> Floats:
         """How each later map's outputs differ from the first's, as rows of root-mean-square size.

@@ -63,6 +63,13 @@ def statements(text: str) -> list[ast.stmt]:
         raise UsageError("the text is nested too deeply, or is not text") from None
 
 
+def unused_names(text: str) -> list[str]:
+    """The names that a map's text sets and never reads."""
+    names = [n for line in statements(text) for n in ast.walk(line) if isinstance(n, ast.Name)]
+    read = {name.id for name in names if isinstance(name.ctx, ast.Load)}
+    return [name.id for name in names if name.id not in read]
+
+
 class _Reader:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary

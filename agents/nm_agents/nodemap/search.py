@@ -7,15 +7,17 @@ import numpy as np
 
 from nm_agents.episodes import EpisodeCount
 from nm_agents.nodemap.graph import Map
-from nm_agents.nodemap.island import LAST_ROUND, Island, Workshop
+from nm_agents.nodemap.island import LAST_ROUND, Island
 from nm_agents.nodemap.patterns import Patterns
 from nm_agents.nodemap.probes import Probes
 from nm_agents.nodemap.trials import Playing, Trial, race
 from nm_agents.nodemap.vocabulary import Vocabulary
+from nm_agents.nodemap.workshop import Workshop
 from nm_envs.core.kernel import Floats
 
 DESIGNS = 100
-COST_WEIGHT = 0.001
+COST_WEIGHT = 0.003
+FIRST_PRICE = 0.1  # of the full price, which is reached as the budget ends: maps grow, then slim
 CHILDHOOD = 0.15  # share of the budget that islands get before only the best goes on
 PATIENCE = 0.15  # share of the budget without progress after which a new island is founded
 IDLE_ROUNDS = 5  # and no fewer rounds than this
@@ -39,8 +41,8 @@ class Entry(NamedTuple):
 class Search:
     """Call `ask`, play the trial, and `tell` the returns; `champion` is the best map so far.
 
-    A unit of cost is priced at `cost_weight` times what the champion has gained over a typical
-    random design, so the scale and offset of rewards make no difference.
+    A unit of cost is priced at `cost_weight` times what the champion has gained over a fairly
+    good random design, so the scale and offset of rewards make no difference.
     """
 
     def __init__(
@@ -65,7 +67,7 @@ class Search:
         self.islands = [Island(map) for map in starts]
         self._cost_weight = cost_weight
         self._by_size: dict[int, Entry] = {}
-        self._floor = 0.0  # a typical design's return
+        self._floor = 0.0  # the return of a fairly good random design
         self._record, self._record_at, self._idle_rounds = -np.inf, 0.0, 0
         self._playing = self._play()
         self._trial = next(self._playing)
@@ -114,7 +116,7 @@ class Search:
         result = yield from race(maps, workshop.count.episodes, workshop.price)
         workshop.credit(empty, maps[1:], result.first_fitness[1:])
         if not self._by_size:
-            self._floor = float(np.median(result.first_fitness))
+            self._floor = float(np.quantile(result.first_fitness, 0.8))
         best = [maps[index] for index in result.finalists if index] or [empty]
         return Island(best[0], born=workshop.share)
 
@@ -125,7 +127,8 @@ class Search:
         maps.sort(key=lambda map: not map.roots)  # the first is watched, and should act
         returns = yield Trial(maps, max(FEWEST_RETESTS, 4 * workshop.count.episodes), True)
         means = returns.mean(axis=1)
-        workshop.price = self._cost_weight * max(means.max() - self._floor, 0.0)
+        weight = self._cost_weight * (FIRST_PRICE + (1 - FIRST_PRICE) * workshop.share)
+        workshop.price = weight * max(means.max() - self._floor, 0.0)
         fitness = {
             map: mean - workshop.price * map.cost for map, mean in zip(maps, means, strict=True)
         }

@@ -9,6 +9,7 @@ from nm_agents.nodemap.graph import Map
 from nm_envs.core.kernel import Floats, Ints
 
 DOUBT = 0.7  # standard errors
+MOST_DOUBT = 15.0  # and no more than the price of this much cost
 TELLING_SAVING = 3.0  # units of cost; a smaller saving earns a share of the doubt
 
 Result = TypeVar("Result")
@@ -70,4 +71,4 @@ def simplest_of_the_best(maps: Sequence[Map], returns: Floats, price: float) -> 
         return best
     luck = (returns - returns[best]).std(axis=1, ddof=1) / returns.shape[1] ** 0.5
     savings = np.minimum(1.0, (costs[best] - costs) / TELLING_SAVING).clip(0)
-    return int(np.argmax(fitness + DOUBT * luck * savings))
+    return int(np.argmax(fitness + np.minimum(DOUBT * luck, MOST_DOUBT * price) * savings))

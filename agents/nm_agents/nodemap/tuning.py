@@ -21,6 +21,7 @@ INNER_DAMPING, PRUNING_DAMPING = (
     0.3,
     0.05,
 )  # the same for constants inside functions, and in pruning
+AVERAGING = 0.4
 PAIRS = 4  # of samples in a generation, and more for more constants
 WANTED_SUCCESS = 0.18  # the share of samples that should beat their centre
 STEP_PACE, NIMBLE_UP_TO = 0.7, 15  # with more constants than this, the step adapts more slowly
@@ -47,6 +48,7 @@ class Tuner:
     def __init__(self, map: Map, probes: Probes, step: float) -> None:
         self.map, self.step = map, step
         self.centre = np.nan_to_num(map.constants, posinf=0.0)
+        self.average = self.centre.copy()  # of recent centres; under noise it is nearer the mark
         vocabulary = probes.vocabulary
         reach = {
             node: vocabulary.output(name).scale
@@ -84,6 +86,7 @@ class Tuner:
             self.centre = self.centre + shares @ self._moves / shares.sum() * (
                 1 if success else 0.3
             )
+        self.average += (self.centre - self.average) * AVERAGING
         pace = STEP_PACE / max(1.0, len(self.centre) / NIMBLE_UP_TO)
         self.step *= math.exp(pace * (success - WANTED_SUCCESS) * (1 if success else 2))
         self.step = min(max(self.step, SMALLEST_STEP), LARGEST_STEP)
