@@ -37,7 +37,7 @@ def results(env: str, agents: list[str], seeds: int = SEEDS, **budget: float) ->
     frame = frame[frame.agent.isin(agents) & (frame.seed < seeds)].sort_values("seed")
     if (frame.status != "ok").any():
         raise RuntimeError(frame[frame.status != "ok"].to_string())
-    return frame.assign(folder=folder, file=[folder / name for name in frame.policy])
+    return frame.assign(folder=folder)
 
 
 def lead(ours: pd.Series, theirs: pd.Series) -> str:
@@ -49,7 +49,7 @@ def lead(ours: pd.Series, theirs: pd.Series) -> str:
 
 def nodes(runs: pd.DataFrame) -> str:
     """The median size of the champions."""
-    return f"{np.median([nm_envs.load_policy(file).map.size for file in runs.file]):g}"
+    return f"{np.median([nm_envs.load_policy(file).map.size for file in runs.policy]):g}"
 
 
 def header(*titles: str) -> None:
@@ -90,7 +90,7 @@ def others() -> None:
     header("Environment", "Return", "Score", "Median nodes", "CPU s", "Against")
     for env, steps in OTHERS.items():
         runs = results(env, ["nodemap"], steps=steps)
-        files = [read_policy_file(file) for file in runs.file]
+        files = [read_policy_file(file) for file in runs.policy]
         if env == "StickFight":
             against = f"`medium`: wins {', '.join(str(wins(file)) for file in files)} of 100"
         else:

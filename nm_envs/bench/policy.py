@@ -19,7 +19,12 @@ from nm_render.scene import Scene
 Actor = Callable[[Singles, Ints, Singles], None]
 LIVE = np.zeros(1, np.int64)
 ROWS = np.zeros((1, 1), np.float32)
-ACTOR_ARGUMENTS = (ROWS, LIVE, ROWS)  # examples, for `bind`
+
+
+def bind_actor(act: Callable[..., None], *given: Any) -> Actor:
+    """An actor from a kernel whose last three arguments are an actor's."""
+    actor: Actor = bind(act, given, (ROWS, LIVE, ROWS))
+    return actor
 
 
 class Policy(ABC):
@@ -78,7 +83,7 @@ class KernelPolicy(Policy):
 
     def actor(self, episodes: Ints) -> Actor:
         act, briefing, _ = self.reference
-        return bind(_over_lanes(act), (briefing, self.first_memory(episodes)), ACTOR_ARGUMENTS)
+        return bind_actor(_over_lanes(act), briefing, self.first_memory(episodes))
 
     def state(self) -> dict[str, Any]:
         return self._state
@@ -100,8 +105,7 @@ class RandomPolicy(Policy):
     """Uniform play among the open choices. It scores 0."""
 
     def actor(self, episodes: Ints) -> Actor:
-        arguments = decoding_for(self.interface), streams_for(episodes)
-        return bind(_act_at_random, arguments, ACTOR_ARGUMENTS)
+        return bind_actor(_act_at_random, decoding_for(self.interface), streams_for(episodes))
 
     def state(self) -> dict[str, Any]:
         return {}

@@ -18,7 +18,8 @@ class Stage:
         self.source, self.seed = source, seed
         with self.make() as env:
             self.interface = Interface.of(env)
-            self.simulation, self.limit = bare_simulation(env) or (None, None)
+            bare = bare_simulation(env)
+            self.simulation, self.limit = (bare[0], bare[1]) if bare else (None, None)
             #: The key of `info` under which an episode's end shows what was hidden.
             self.reveals: str | None = getattr(
                 getattr(env.unwrapped, "simulation", None), "reveals", None

@@ -1,4 +1,4 @@
-"""NEAT from neat-python. It evolves the networks, which then run compiled, as node maps do."""
+"""NEAT from neat-python. The networks that it evolves run compiled, as every other search's do."""
 
 import random
 import tempfile
@@ -16,9 +16,9 @@ from nm_agents.episodes import EpisodeCount
 from nm_envs.bench.agent import Agent
 from nm_envs.bench.coding import Decoding, Scaling, decode, decoding_for, encode, scaling_for
 from nm_envs.bench.interface import Interface
-from nm_envs.bench.policy import ACTOR_ARGUMENTS, Actor, Policy
+from nm_envs.bench.policy import Actor, Policy, bind_actor
 from nm_envs.bench.task import Task
-from nm_envs.core.kernel import Floats, Ints, Singles, bind, clip, kernel
+from nm_envs.core.kernel import Floats, Ints, Singles, clip, kernel
 from nm_envs.errors import UnsupportedError, UsageError
 from nm_envs.options import option
 
@@ -43,8 +43,8 @@ def _act(
     scaling: Scaling,
     decoding: Decoding,
     members: Ints,
-    values: Floats,
-    outputs: Floats,
+    values: Any,
+    outputs: Any,
     observations: Singles,
     live: Ints,
     actions: Singles,
@@ -82,9 +82,7 @@ def actor_of(wired: Wired, scaling: Scaling, decoding: Decoding, members: Ints) 
     """An actor that runs each lane's member."""
     first, end = scaling.features, scaling.features + decoding.outputs
     values = np.zeros(end + int(np.diff(wired.first_neuron).max()))
-    given = wired, scaling, decoding, members, values, values[first:end]
-    actor: Actor = bind(_act, given, ACTOR_ARGUMENTS)
-    return actor
+    return bind_actor(_act, wired, scaling, decoding, members, values, values[first:end])
 
 
 class NeatPolicy(Policy):
@@ -137,7 +135,8 @@ class Neat(Agent):
         if scaling.features * decoding.outputs > MOST_CONNECTIONS:
             raise UnsupportedError(f"a genome would start with over {MOST_CONNECTIONS:,} links")
         self._policy = NeatPolicy(task.interface, scaling, [], [])
-        count, champions = EpisodeCount(), []
+        count = EpisodeCount()
+        champions: list[Any] = []
 
         def play(networks: list[Any], episodes: int) -> Floats:
             wired = wire(networks)

@@ -11,9 +11,9 @@ from nm_agents.episodes import EpisodeCount
 from nm_envs.bench.agent import Agent
 from nm_envs.bench.coding import Decoding, Scaling, decode, decoding_for, encode, scaling_for
 from nm_envs.bench.interface import Interface
-from nm_envs.bench.policy import ACTOR_ARGUMENTS, Actor, Policy
+from nm_envs.bench.policy import Actor, Policy, bind_actor
 from nm_envs.bench.task import Task
-from nm_envs.core.kernel import Floats, Ints, Singles, bind, clip, kernel
+from nm_envs.core.kernel import Floats, Ints, Singles, kernel
 from nm_envs.errors import UnsupportedError, UsageError
 from nm_envs.options import option, whole_number
 
@@ -48,14 +48,13 @@ class Network(NamedTuple):
         """An actor that uses the row of `weights` that each lane's member names."""
         layers = np.zeros((len(self.widths), self.widths.max()), np.float32)
         weights = np.ascontiguousarray(weights, np.float32)
-        actor: Actor = bind(_act, (self, weights, members, layers), ACTOR_ARGUMENTS)
-        return actor
+        return bind_actor(_act, self, weights, members, layers)
 
 
 @kernel
-def squash(value: float) -> float:
+def squash(value: Any) -> Any:
     """A rational curve within 0.03 of tanh, at a fraction of its cost."""
-    value = clip(value, np.float32(-3), np.float32(3))
+    value = min(max(value, np.float32(-3)), np.float32(3))
     return (
         value * (np.float32(27) + value * value) / (np.float32(27) + np.float32(9) * value * value)
     )

@@ -43,7 +43,7 @@ class Coded(gym.Env[Singles, Any]):
         encode(self._row, self._scaling, features)
         return features
 
-    def reset(self, **_: Any) -> tuple[Singles, dict[str, Any]]:  # type: ignore[override]
+    def reset(self, **_: Any) -> tuple[Singles, dict[str, Any]]:
         return self._features(self._env.reset()[0]), {}
 
     def step(self, action: Any) -> Any:

@@ -21,10 +21,11 @@ class GuessSearch:
     def __init__(self, size: int, generator: np.random.Generator) -> None:
         self._generator = generator
         self._kept, self._totals, self._rounds = np.zeros((1, size)), np.zeros(1), np.zeros(1)
-        self._best = self._kept[0]
+        self._best: Floats = self._kept[0]
 
     def ask(self) -> Floats:
-        scales = np.exp(self._generator.uniform(*np.log([SMALLEST_SCALE, LARGEST_SCALE]), GUESSES))
+        least, most = np.log(SMALLEST_SCALE), np.log(LARGEST_SCALE)
+        scales = np.exp(self._generator.uniform(least, most, GUESSES))
         guesses = scales[:, None] * self._generator.standard_normal((GUESSES, len(self._best)))
         self._asked = np.concatenate([self._kept, guesses])
         return self._asked

@@ -7,8 +7,8 @@ import numpy as np
 from nm_agents.baselines.menu import NO_CHOICE, Hand, Menu, mark_open, menu_for, serve
 from nm_agents.baselines.tiles import UNSEEN, Index, Tiling, new_index, row_of, slot_of, tile_key
 from nm_envs.bench.interface import Interface
-from nm_envs.bench.policy import ACTOR_ARGUMENTS, Actor, Policy
-from nm_envs.core.kernel import Flags, Floats, Ints, Singles, bind, kernel, records
+from nm_envs.bench.policy import Actor, Policy, bind_actor
+from nm_envs.core.kernel import Flags, Floats, Ints, Singles, kernel, records
 from nm_envs.core.streams import below, streams_for
 from nm_envs.errors import UsageError
 
@@ -57,8 +57,7 @@ class TablePolicy(Policy):
         hands["random"], hands["last_choice"] = streams_for(episodes), NO_CHOICE
         table = self._index, self._menu, self._values, self._tried, hands
         scratch = np.zeros(options), np.zeros(options, np.bool_), np.zeros(options, np.bool_)
-        actor: Actor = bind(_act, (*table, scratch), ACTOR_ARGUMENTS)
-        return actor
+        return bind_actor(_act, *table, scratch)
 
     def state(self) -> dict[str, Any]:
         return self._state

@@ -34,12 +34,11 @@ class Island:
     finalists: list[tuple[Map, Floats]] = field(default_factory=list)  # of its last race
 
     def improve(self, workshop: Workshop) -> Playing[None]:
-        """One round of each kind."""
-        if self.map.roots:
-            yield from self.edit(workshop)
-            yield from self.practise(workshop)
-        yield from self.tune(workshop)
-        yield from self.trim(workshop)
+        """One round of each kind, while there is time. An empty map begins by being wired."""
+        kinds = (self.edit, self.practise) if self.map.roots else ()
+        for kind in (*kinds, self.tune, self.trim):
+            if workshop.share < LAST_ROUND:
+                yield from kind(workshop)
 
     def edit(self, workshop: Workshop) -> Playing[None]:
         """Add, remove or replace a branch."""

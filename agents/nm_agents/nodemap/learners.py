@@ -76,15 +76,15 @@ def _start_genetic(parents: list[Node], generator: np.random.Generator) -> Node:
 
 def _breed(node: Node, generator: np.random.Generator, _: Edit) -> list[Node]:
     """A genetic algorithm: uniform crossover and mutation. Its state is the surviving genomes."""
-    genomes = np.array(node.state or [node.weights])
+    genomes: Floats = np.array(node.state or [node.weights])
     mothers, fathers = genomes[generator.integers(len(genomes), size=(2, VARIANTS))]
-    children = np.where(generator.random(mothers.shape) < 0.5, mothers, fathers)
+    children: Floats = np.where(generator.random(mothers.shape) < 0.5, mothers, fathers)
     children += generator.normal(0, 0.4, children.shape) * (generator.random(children.shape) < 0.4)
     return [node, *(_with_weights(node, child) for child in children)]
 
 
 def _select(variants: list[Node], fitness: Floats) -> Node:
-    best = np.argsort(-fitness, kind="stable")[: VARIANTS // 3]
+    best: list[int] = np.argsort(-fitness, kind="stable")[: VARIANTS // 3].tolist()
     return variants[best[0]].but(state=tuple(variants[index].weights for index in best))
 
 

@@ -128,7 +128,8 @@ def _places(
             key=lambda node: -sum(heights[r] for r in readers[node]) / (len(readers[node]) or 1)
         )
         heights |= {n: height * (0.5 - (at + 0.5) / len(column)) for at, n in enumerate(column)}
-    places, left = {}, 0.0
+    places: dict[Node, tuple[float, float]] = {}
+    left = 0.0
     for column in reversed(columns):
         widest = max((widths[node] for node in column), default=0.0)
         places |= {node: (left + widest - widths[node], heights[node]) for node in column}

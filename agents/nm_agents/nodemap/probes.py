@@ -91,7 +91,7 @@ class Probes:
         for members in self._contests.values():
             rivals = np.isin(used, members)
             changes[:, rivals] -= changes[:, rivals].mean(axis=1, keepdims=True)
-        return changes.reshape(len(changes), -1) / len(self._starts) ** 0.5
+        return np.reshape(changes / np.sqrt(len(self._starts)), (len(changes), -1))
 
     def balanced(self, map: Map) -> Map:
         """The map with each contest's outputs scaled alike, to a spread near 1."""

@@ -94,11 +94,16 @@ class Search:
     def _play(self) -> Playing[None]:
         workshop = self.workshop
         designed = yield from self._found()
-        self.islands = self.islands or [Island(Map(())), designed]
+        if not self.islands:
+            self.champion, self.islands = designed.map, [Island(Map(())), designed]
+        yield from self._retest()
         while workshop.share < LAST_ROUND:
-            yield from self._retest()
-            for island in self.islands:
-                yield from island.improve(workshop)
+            for island in list(self.islands):
+                if workshop.share < LAST_ROUND:
+                    yield from island.improve(workshop)
+                    yield from self._retest()
+            if workshop.share > CHILDHOOD + max(island.born for island in self.islands):
+                del self.islands[1:]
             self._idle_rounds += 1
             is_stuck = (
                 self._idle_rounds > IDLE_ROUNDS and workshop.share > self._record_at + PATIENCE
@@ -106,7 +111,6 @@ class Search:
             if is_stuck and workshop.share < LAST_FOUNDING:
                 self._record_at, self._idle_rounds = workshop.share, 0
                 self.islands = [self.islands[0], (yield from self._found())]
-        yield from self._retest()
         yield from self._final()
 
     def _found(self) -> Playing[Island]:
@@ -121,7 +125,7 @@ class Search:
         return Island(best[0], born=workshop.share)
 
     def _retest(self) -> Playing[None]:
-        """Rank the islands and the champion on fresh episodes, and cull the worst island."""
+        """Rank the islands and the champion on fresh episodes."""
         workshop = self.workshop
         maps = list(dict.fromkeys([*(island.map for island in self.islands), self.champion]))
         maps.sort(key=lambda map: not map.roots)  # the first is watched, and should act
@@ -142,9 +146,6 @@ class Search:
                 self._enter(map, row)
             island.finalists = []
         self.islands.sort(key=lambda island: -fitness[island.map])
-        age = workshop.share - max(island.born for island in self.islands)
-        if age > CHILDHOOD:
-            del self.islands[1:]
 
     def _enter(self, map: Map, returns: Floats) -> None:
         known, entry = self._by_size.get(map.size), Entry(map, float(returns.sum()), len(returns))

@@ -48,13 +48,13 @@ def race(maps: Sequence[Map], episodes: int, price: float, heats: int = 3) -> Pl
         rivals = 1 + np.argsort(-fitness[1:], kind="stable")[: max(2, len(runners) // 4)]
         kept, episodes = np.array([0, *rivals]), 2 * episodes
         runners = runners[kept]
-        fresh = yield Trial([maps[index] for index in runners], episodes)
+        fresh = yield Trial([maps[index] for index in runners.tolist()], episodes)
         returns, later = np.hstack([returns[kept], fresh]), np.hstack([later[kept], fresh])
         fitness = returns.mean(axis=1) - costs[runners]
         if not (fitness[1:] > fitness[0]).any():
             break
     order = np.argsort(-fitness, kind="stable")
-    winner = simplest_of_the_best([maps[index] for index in runners], returns, price)
+    winner = simplest_of_the_best([maps[index] for index in runners.tolist()], returns, price)
     order = np.array([winner, *order[order != winner]])
     return Race(first_fitness, runners[order], later[order])
 

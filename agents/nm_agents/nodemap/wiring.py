@@ -20,8 +20,8 @@ from nm_envs.bench.coding import (
     nearest_open,
 )
 from nm_envs.bench.interface import MASK, Interface
-from nm_envs.bench.policy import ACTOR_ARGUMENTS, Actor
-from nm_envs.core.kernel import Floats, Ints, Singles, bind, clip, kernel
+from nm_envs.bench.policy import Actor, bind_actor
+from nm_envs.core.kernel import Floats, Ints, Singles, clip, kernel
 from nm_envs.errors import UnsupportedError
 
 MOST_WIRES = 20_000  # inputs and outputs together
@@ -80,7 +80,7 @@ class Wiring:
             )
             registers = np.empty((reel.registers, min(lanes, TILE)))
             arguments = reel, self.wires, memory, registers
-            return bind(_actor(interpreter()), arguments, ACTOR_ARGUMENTS)  # type: ignore[no-any-return]
+            return bind_actor(_actor(interpreter()), *arguments)
 
         return actor
 
@@ -113,7 +113,8 @@ def _sources(interface: Interface, scaling: Scaling | None) -> list[tuple[Input,
 
 
 def _outputs(interface: Interface, decoding: Decoding) -> tuple[list[Output], list[int]]:
-    outputs, scores, scores_at = [], [], []
+    outputs, scores_at = [], []
+    scores: list[Output] = []
     for at, control in enumerate(interface.controls):
         is_scored = bool(control.levels) and not interface.ordered
         centre, reach = float(decoding.centre[at]), float(decoding.reach[at]) or 1.0

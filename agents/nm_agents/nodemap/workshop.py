@@ -46,10 +46,10 @@ class Workshop:
         """
         editor, inherited = self.editor(parent), patterns_of(parent)
         make = editor.edit if parent.roots else editor.design
-        own = self.probes.behaviour(parent)
-        found = {own: parent}
+        promise = partial(self._promise, self.patterns, inherited) if self.patterns else None
+        found = {self.probes.behaviour(parent): parent}
         for _ in range(3 * count):
-            map = make(self.patterns and partial(self._promise, self.patterns, inherited))
+            map = make(promise)
             behaviour = self.probes.behaviour(map)
             if behaviour not in found or map.cost < found[behaviour].cost:
                 found[behaviour] = map

@@ -27,10 +27,10 @@ from nm_agents.probqa.knowledge import (
 )
 from nm_envs.bench.agent import Agent
 from nm_envs.bench.interface import Interface
-from nm_envs.bench.policy import ACTOR_ARGUMENTS, Actor, Policy
+from nm_envs.bench.policy import Actor, Policy, bind_actor
 from nm_envs.bench.stepwise import NO_SECRET, Kernels
 from nm_envs.bench.task import Task
-from nm_envs.core.kernel import Floats, Ints, Singles, bind, kernel
+from nm_envs.core.kernel import Floats, Ints, Singles, kernel
 from nm_envs.core.streams import draw_streams, streams_for
 from nm_envs.envs.number_guess import ANSWERS, MUCH_LOWER
 from nm_envs.envs.twenty_questions import worth_of_guess
@@ -168,8 +168,7 @@ class ProbQaPolicy(Policy):
 
     def actor(self, episodes: Ints) -> Actor:
         player = Player.of(self._form, self._knowledge, streams_for(episodes), 0.0)
-        actor: Actor = bind(_play, (player,), ACTOR_ARGUMENTS)
-        return actor
+        return bind_actor(_play, player)
 
     def state(self) -> dict[str, Any]:
         counts = self._knowledge.counts.ravel()

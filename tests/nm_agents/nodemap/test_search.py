@@ -1,5 +1,8 @@
 """The search and the learners inside maps, on problems whose answers are known."""
 
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -34,7 +37,7 @@ def play(playing, score):
             return stop.value
 
 
-def fit(wanted, trials=400, scale=1.0, offset=0.0, **settings):
+def fit(wanted, trials=1200, scale=1.0, offset=0.0, **settings):
     probes = Probes(VOCABULARY, ROWS)
     search = Search(VOCABULARY, np.random.default_rng(1), probes=probes, episodes=1, **settings)
     for done in range(trials):
@@ -118,3 +121,10 @@ def test_a_learner_raises_the_return_of_a_frozen_map_and_survives_edits_elsewher
 
     play(island.edit(shop), only_the_parent_does_well)
     assert island.map is learned
+
+
+def test_the_example_fits_a_formula_to_a_table(tmp_path):
+    example = runpy.run_path(str(Path(__file__).parents[3] / "examples" / "fit_formula.py"))
+    lines = ["Width;Height;Area", *(f"{w};{h};{w * h}" for w in range(1, 9) for h in range(1, 9))]
+    (tmp_path / "rooms.csv").write_text("\n".join(lines))
+    assert example["fit"](*example["from_file"](tmp_path / "rooms.csv", "area"), trials=400) < 0.5
