@@ -15,7 +15,7 @@ from nm_envs.bench.interface import Interface
 from nm_envs.bench.policy import Policy
 from nm_envs.bench.stepwise import Kernels
 from nm_envs.bench.task import Task
-from nm_envs.core.kernel import Flags, Floats, Ints, Singles, kernel, records
+from nm_envs.core.kernel import Flags, Floats, Ints, Record, Singles, kernel, records
 from nm_envs.core.simulation import RUNNING, TERMINATED
 from nm_envs.core.streams import below, uniform
 from nm_envs.options import option
@@ -37,9 +37,10 @@ class Settings(NamedTuple):
     anneal: float
 
 
-class Pupil(Hand):
+class Pupil(Record):
     """What a learner keeps besides its tables."""
 
+    hand: Hand
     gauge: Gauge
     trace_start: int  # the first step that later errors still reach
 
@@ -70,7 +71,7 @@ def _look(mind: Mind, observation: Singles) -> None:
 
 @kernel
 def _begin(mind: Mind, observation: Singles) -> None:
-    mind.pupils[0].last_choice = NO_CHOICE
+    mind.pupils[0].hand.last_choice = NO_CHOICE
     _look(mind, observation)
 
 
@@ -96,7 +97,7 @@ def _best_value(mind: Mind) -> float:
 def _act(mind: Mind, observation: Singles, action: Singles) -> None:
     pupil, settings = mind.pupils[0], mind.settings
     fading = 1 - settings.anneal * progress(pupil.gauge, mind.lifetime)
-    wanders = uniform(pupil.random) < settings.epsilon * fading
+    wanders = uniform(pupil.hand.random) < settings.epsilon * fading
     bonus, best = settings.bonus * fading * pupil.gauge.scale, _best_value(mind)
     chosen, top, ties = 0, -math.inf, 0
     for choice in range(len(mind.offered)):
@@ -105,7 +106,7 @@ def _act(mind: Mind, observation: Singles, action: Singles) -> None:
             appeal = 0.0 if wanders else mind.estimates[choice] + bonus / math.sqrt(tries + 0.1)
             if appeal >= top:
                 ties = 1 if appeal > top else ties + 1
-                if ties == 1 or below(pupil.random, ties) == 0:
+                if ties == 1 or below(pupil.hand.random, ties) == 0:
                     chosen, top = choice, appeal
     step = pupil.gauge.steps
     if mind.estimates[chosen] < best:
@@ -115,7 +116,7 @@ def _act(mind: Mind, observation: Singles, action: Singles) -> None:
         mind.past_rows[step % LONGEST_TRACE, grid] = row
         mind.tries[row, chosen] += 1
         mind.last_tried[row, chosen] = step
-    serve(mind.menu, chosen, observation, pupil, action)
+    serve(mind.menu, chosen, observation, pupil.hand, action)
 
 
 @kernel
@@ -185,7 +186,7 @@ class QLearning(Agent):
         grids, options = len(tiling.fields), len(menu.actions)
         shape = table_rows(tiling, menu, steps), options
         pupils = records(Pupil, 1)
-        pupils["random"]["state"] = seed
+        pupils["hand"]["random"]["state"] = seed
         return Mind(
             settings=Settings(*astuple(self)),
             lifetime=steps or 0,
