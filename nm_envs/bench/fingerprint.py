@@ -208,8 +208,9 @@ def _class_parts(kind: type) -> tuple[Any, ...]:
         name: member
         for name, member in vars(kind).items()
         if isinstance(member, FunctionType) or not name.startswith(("__", "_abc_"))
+        if name != "__annotate_func__"  # it reaches the class's line number
     }
-    return kind.__name__, kind.__bases__, repr(vars(kind).get("__annotations__", {})), members
+    return kind.__name__, kind.__bases__, repr(inspect.get_annotations(kind)), members
 
 
 def _object_parts(value: Any) -> tuple[Any, ...]:

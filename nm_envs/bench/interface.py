@@ -1,6 +1,7 @@
 """What agents know of an environment: its spaces, as named numbers in rows."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +13,7 @@ from nm_envs.bench.spaces import (
     Field,
     fields_of,
     flatten,
+    identifier,
     space_from_json,
     space_to_json,
     unflatten,
@@ -143,7 +145,12 @@ class Interface:
 def _named(fields: Any, names: Sequence[str] | None) -> tuple[Field, ...]:
     fields = tuple(fields)
     if names is None:
-        return tuple(fields)
+        names = [field.name for field in fields]
+    # A formula must be able to hold each name, with or without an index.
+    parts = [re.fullmatch(r"(.*?)(\[(?:0|[1-9][0-9]*)\])?", str(name), re.DOTALL) for name in names]
+    names = [identifier(part[1]) + (part[2] or "") for part in parts if part]
     if len(names) != len(fields) or len(set(names)) != len(names):
-        raise UsageError(f"expected {len(fields)} different names, one per number; got {names}")
-    return tuple(field._replace(name=str(name)) for field, name in zip(fields, names, strict=True))
+        raise UsageError(
+            f"expected {len(fields)} different names, one per number; got {names[:20]}"
+        )
+    return tuple(field._replace(name=name) for field, name in zip(fields, names, strict=True))

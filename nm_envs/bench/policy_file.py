@@ -100,7 +100,7 @@ def read_policy_file(path: str | Path, agent: Any = None) -> PolicyFile:
         document, arrays = _read_document(path)
         if not isinstance(document, dict) or document.get("format") != FORMAT:
             raise UsageError("it is not a policy saved by nm-envs")
-        if document["version"] != VERSION:
+        if whole_number("version", document["version"], 1) != VERSION:
             raise UsageError(f"it has format version {document['version']!r}; upgrade nm-envs")
         name, env = str(document["agent"]), str(document["env"])
         seed = whole_number("seed", document["seed"], 0, LARGEST_SEED)
@@ -112,6 +112,11 @@ def read_policy_file(path: str | Path, agent: Any = None) -> PolicyFile:
     except UsageError as error:
         raise UsageError(f"cannot read {path}: {error}") from error
     except DAMAGE as error:
+        if isinstance(error, json.JSONDecodeError) and error.doc.lstrip()[:1] not in "{":
+            raise UsageError(
+                f"{path} is not a saved policy. If it is a map's text, make one with"
+                f" `nm-envs train --env ENV --agent nodemap,start={path} --steps 0`"
+            ) from error
         reason = f"{type(error).__name__}: {error}"[:200]
         raise UsageError(f"cannot read {path}: it is damaged or not a policy ({reason})") from error
     return PolicyFile(policy, name, env, seed)

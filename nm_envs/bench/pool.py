@@ -179,7 +179,7 @@ def _connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError as error:
-        raise UsageError("a scheduler needs Dask: pip install 'nm-envs[dask]'") from error
+        raise UsageError("a scheduler needs Dask: pip install distributed") from error
     if not address.strip():  # Dask would start a cluster of its own
         raise UsageError("scheduler must be an address, such as tcp://head:8786")
     try:

@@ -2,6 +2,7 @@
 
 import keyword
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -42,7 +43,7 @@ def fields_of(space: Space[Any], name: str, is_root: bool = True) -> Iterator[Fi
 
 def identifier(text: str) -> str:
     """`text` as a name that Python can read."""
-    name = re.sub(r"\W", "_", str(text))
+    name = re.sub(r"\W", "_", unicodedata.normalize("NFKC", str(text)))
     return name if name.isidentifier() and not keyword.iskeyword(name) else f"_{name}"
 
 

@@ -15,6 +15,9 @@ from nm_render.page import Frame, Page, Panel
 from nm_render.palette import INK, Colour
 from nm_render.scene import FRAME_SIZE, Circle, Line, Point, Polygon, Scene, Shape, Text
 
+if not getattr(pygame, "IS_CE", False):
+    raise ImportError("pygame has overwritten pygame-ce: pip install --force-reinstall pygame-ce")
+
 MARGIN = 12  # pixels around the caption
 ANCHORS = {"left": "midleft", "centre": "center", "right": "midright"}
 INSET = 0.6  # pixels by which a fill stays inside its outline

@@ -107,5 +107,5 @@ def test_compiled_neat_networks_equal_the_librarys():
 
 def test_a_missing_extra_gives_the_install_command(monkeypatch):
     monkeypatch.setattr(extras, "find_spec", lambda name: None)
-    with pytest.raises(UsageError, match=r"pip install 'nm-envs\[ppo\]'"):
+    with pytest.raises(UsageError, match="pip install stable-baselines3"):
         nm_envs.train("CartPole-v1", "ppo")

@@ -126,7 +126,7 @@ class Neat(Agent):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        need("neat", "neat")
+        need("neat", "neat-python", "neat")
 
     def learn(self, task: Task) -> None:
         import neat

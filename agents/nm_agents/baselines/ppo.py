@@ -111,7 +111,7 @@ class Ppo(Agent):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        need("stable_baselines3", "ppo")
+        need("stable_baselines3", "stable-baselines3", "ppo")
 
     def learn(self, task: Task) -> None:
         with task.off_the_clock():

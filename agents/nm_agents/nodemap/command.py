@@ -68,6 +68,8 @@ def _policy(file: Path, env: str | None, agent: str | None, fields: list[str] | 
     from nm_envs.bench.stage import Stage
 
     if file.suffix.lower() in SAVED:
+        if env is not None:
+            raise UsageError(f"--env is for a map's text; {file} names its own environment")
         policy = load_policy(file, agent)
         if fields and isinstance(policy, MapPolicy):
             return policy.renamed(named_fields(fields))

@@ -16,6 +16,7 @@ from nm_render.scene import FRAME_SIZE, Circle, Line, Scene, Shape, Text, box
 ROW, GAP = 1.0, 2.2  # between boxes in a column, and between columns
 BOX_HEIGHT, LETTER_WIDTH, LETTER_HEIGHT = 0.72, 0.235, 0.62
 LARGEST_SCALE = 34.0  # pixels to a unit
+SIGNS = {"multiply": "*", "divide": "/", "less": "<", "greater": ">", "equal": "==", "choose": "if"}
 CURVE = np.linspace(0, 1, 9)
 
 
@@ -101,7 +102,9 @@ def _figures(map: Map) -> dict[Node, Figure]:
         elif function in (RECALL, STORE):
             label = cells[node.name] + ".next" * (function is STORE)
         else:
-            label = function.name if parents else ast.unparse(spell(node, []))
+            label = (
+                SIGNS.get(function.name, function.name) if parents else ast.unparse(spell(node, []))
+            )
         figures[node] = Figure(label, sources)
     wired = {source for figure in figures.values() for source, _ in figure.sources}
     return {node: each for node, each in figures.items() if node in wired or node in map.roots}
@@ -121,7 +124,9 @@ def _places(
         [node for node in figures if depth[node] == at]
         for at in range(max(depth.values(), default=0) + 1)
     ]
-    height = ROW * max(map(len, columns))
+    width = sum(max((widths[node] for node in column), default=0) + GAP for column in columns)
+    tallest = ROW * max(map(len, columns))
+    height = min(max(tallest, 0.55 * width), 4 * tallest)  # room for wires, if the frame has it
     heights: dict[Node, float] = {}
     for column in columns:  # near its readers, which keeps wires from crossing
         column.sort(

@@ -1,7 +1,7 @@
 """Text as a map. The text is parsed as Python, and never run."""
 
 import ast
-import textwrap
+import re
 from typing import Any
 
 import nm_agents.nodemap.learners  # noqa: F401 (declares their functions)
@@ -56,7 +56,9 @@ def statements(text: str) -> list[ast.stmt]:
     if len(text) > LONGEST_TEXT:
         raise UsageError(f"a map's text has at most {LONGEST_TEXT:,} characters")
     try:
-        return ast.parse(textwrap.dedent(text)).body
+        # Text that was pasted from a page has stray indents, special spaces and long minus signs.
+        plain = re.sub(r"(?m)^[^\S\n]+", "", re.sub(r"[^\S\r\n]", " ", text))
+        return ast.parse(plain.replace("\N{MINUS SIGN}", "-")).body
     except SyntaxError as error:
         raise UsageError(f"line {error.lineno or 1}: {error.msg}") from None
     except (RecursionError, MemoryError, ValueError):
@@ -91,6 +93,8 @@ class _Reader:
         if name in self._named or name in self._roots:
             raise UsageError(f"{name} is set twice")
         match target, value:
+            case _, ast.Tuple() if name in self._vocabulary.output_at:
+                raise UsageError(f"{name} takes one number; write 0.5 with a point, not a comma")
             case _ if name in self._vocabulary.output_at:
                 self._roots[name] = self._checked(act(name, self.node(value)))
                 if name not in self._vocabulary.input_at:

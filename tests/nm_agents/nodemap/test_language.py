@@ -159,6 +159,11 @@ def test_patterns_are_chains_and_forks_seen_through_sums():
     assert patterns.promise({"good"}, {"bad"}) > 0 > patterns.promise({"bad"}, set())
 
 
+def test_pasted_text_reads_as_clean_text_does():
+    pasted = "v = 2\N{NO-BREAK SPACE}* x\r\n\t out = 1 \N{MINUS SIGN} v\r\n"
+    assert write_map(read(pasted), VOCABULARY) == "out = 1 - 2 * x"
+
+
 def test_a_pickled_map_keeps_its_functions():
     map = lineage(1)[-1]
     assert write_map(pickle.loads(pickle.dumps(map)), VOCABULARY) == write_map(map, VOCABULARY)
@@ -176,7 +181,8 @@ def test_a_pickled_map_keeps_its_functions():
         ("m.next = 1", "memory"),
         ("out = x >= 1", "not a < b"),
         ("out = min(1, 2, 3)", r"write min as min\(a, b\)"),
-        ("out = (1, 2)", "takes .number., not .point."),
+        ("out = abs((1, 2))", "takes .number., not .point."),
+        ("out = 0,5 * x", "not a comma"),
         ("out = (1 +", "line 1"),
         pytest.param("out = " + "-" * 5000 + "x", "deep", id="deep"),
         pytest.param("".join(f"v{n} = x + 1\n" for n in range(900)), "2,000 nodes", id="large"),

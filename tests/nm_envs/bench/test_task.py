@@ -174,6 +174,11 @@ def test_a_nan_action_is_refused(space):
         Interface(space, space).action(np.float32([np.nan]))
 
 
+def test_an_environments_own_names_become_ones_that_a_formula_can_hold():
+    interface = Interface(Box(0, 1, (3,)), Discrete(2), ["cart speed", "legs[1]", "if"])
+    assert [field.name for field in interface.fields] == ["cart_speed", "legs[1]", "_if"]
+
+
 def test_a_space_that_is_not_numbers_is_unsupported():
     with pytest.raises(UnsupportedError, match="Text"):
         Interface(Text(5), Discrete(2))
