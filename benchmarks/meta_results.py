@@ -33,6 +33,7 @@ GYMNASIUM = (
 )
 GYMNASIUM_STEPS, GYMNASIUM_SEEDS = 30_000, 12
 CONTROL_STEPS, CONTROL_SEEDS = 500_000, 10
+TABULAR = {"q-learning": "q-learning", "epsilon-greedy": EPSILON_GREEDY}
 FIXED_LENGTH = ("steady-bandit", "drifting-bandit", "contextual-bandit", "river", "delayed")
 
 
@@ -53,8 +54,8 @@ def compare(name: str, ours: np.ndarray, theirs: np.ndarray, *others: np.ndarray
 
 def on_families(names: Sequence[str]) -> None:
     """The area under the curve of what is earned while learning."""
-    row("Family", "meta", "q-learning", "epsilon-greedy", "meta less q-learning")
-    agents, found = [agent_source(name) for name in ("meta", "q-learning", EPSILON_GREEDY)], []
+    row("Family", "meta", *TABULAR, "meta less q-learning")
+    agents, found = [agent_source(name) for name in ("meta", *TABULAR.values())], []
     for name in names:
         stages = [Stage(env_source(f"TaskFamily,family={name}"), seed) for seed in range(TASKS)]
         found.append([[earned(stage, agent).mean() for stage in stages] for agent in agents])
@@ -107,13 +108,14 @@ def earned_area(env: str, agent: str, steps: int, seed: int) -> float:
     return Judge(stage, Purpose.HELD_OUT, 20).score(np.full(20, earned(stage, agent, steps).mean()))
 
 
-def on_envs(envs: Sequence[str], baseline: str, areas: Sequence, steps: int, seeds: int) -> None:
+def on_envs(
+    envs: Sequence[str], baselines: dict[str, str], areas: Sequence, steps: int, seeds: int
+) -> None:
+    agents = ["meta", *baselines.values()]
     for area in areas:
-        row(area.__name__, "meta", baseline, "difference")
+        row(area.__name__, "meta", *baselines, "meta less the first")
         for env in envs:
-            scores = [
-                [area(env, it, steps, seed) for seed in range(seeds)] for it in ("meta", baseline)
-            ]
+            scores = [[area(env, agent, steps, seed) for seed in range(seeds)] for agent in agents]
             compare(env, *np.array(scores))
 
 
@@ -126,13 +128,18 @@ TABLES = {
     "gymnasium": partial(
         on_envs,
         GYMNASIUM,
-        "q-learning",
+        TABULAR,
         (earned_area, frozen_area),
         GYMNASIUM_STEPS,
         GYMNASIUM_SEEDS,
     ),
     "control": partial(
-        on_envs, ("CarDrive", "StickWalk"), "cma-es", (frozen_area,), CONTROL_STEPS, CONTROL_SEEDS
+        on_envs,
+        ("CarDrive", "StickWalk"),
+        {"cma-es": "cma-es"},
+        (frozen_area,),
+        CONTROL_STEPS,
+        CONTROL_SEEDS,
     ),
 }
 
