@@ -148,7 +148,7 @@ class Contract:
     @pytest.mark.parametrize("mode", AutoresetMode)
     @pytest.mark.parametrize(("threads", "seed"), [(1, 5), (2, [8, 1, 3])])
     def test_the_native_vector_equals_sync(self, mode: Any, threads: int, seed: Any) -> None:
-        limit = {"max_episode_steps": max(2, self.steps // 4)}
+        limit: dict[str, Any] = {"max_episode_steps": max(2, self.steps // 4)}
         native = self.make_vec(autoreset_mode=mode, threads=threads, **limit)
         sync = self.make_vec("sync", vector_kwargs={"autoreset_mode": mode}, **limit)
         assert same(native.reset(seed=seed), sync.reset(seed=seed))

@@ -39,7 +39,7 @@ class Batch:
 
     def __init__(self, simulation: Simulation, count: int, limit: int | None = None) -> None:
         self.simulation = simulation
-        self.drivers = drivers(simulation.rules)
+        self.drivers = drivers(simulation.rules)  # type: ignore[arg-type]
         self.lanes = records(simulation.rules.lane, count)
         self.lanes["index"] = np.arange(count)
         self.world = simulation.world(count)

@@ -40,13 +40,13 @@ class Drivers(NamedTuple):
 @kernel
 def accept(actions: Singles, choices: int) -> bool:
     """Whether every action is valid. Clips continuous ones to their bounds."""
-    values = actions.reshape(actions.size)
+    values: Any = actions.flat  # `reshape` calls into C, which doubles a cheap step's time
     faults = 0
     if choices:
-        for index in range(len(values)):
+        for index in range(actions.size):
             faults += not 0 <= values[index] < choices
     else:
-        for index in range(len(values)):
+        for index in range(actions.size):
             faults += np.isnan(values[index])
             values[index] = clip(values[index], -1.0, 1.0)
     return faults == 0

@@ -103,7 +103,7 @@ def _field_type(hint: Any) -> Any:
 
 def records(record: type[Record], count: int) -> Any:
     """An array of `count` zeroed records."""
-    return np.zeros(count, layout(record))
+    return np.zeros(count, layout(record))  # type: ignore[arg-type]
 
 
 @kernel

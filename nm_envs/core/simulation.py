@@ -117,7 +117,7 @@ class Simulation(ABC):
         """Whether this simulation overrides `prepare`, `info`, `infos` or `text`."""
         return getattr(type(self), hook) is not getattr(Simulation, hook)
 
-    def observation_space(self) -> Box:
+    def observation_space(self) -> Box[np.float32]:
         """The space of `fields`."""
         low, high = np.array(list(self.fields().values()), np.float32).T
         return Box(low, high)

@@ -22,6 +22,7 @@ MOST_LANES = 2**20
 THREAD_SHARE = 100.0  # microseconds; a smaller share of a step is not worth waking a thread for
 
 Info = dict[str, Any]
+Results = tuple[Singles, Floats, Flags, Flags]
 
 
 class SimulationVectorEnv(VectorEnv[Singles, Any, Any]):
@@ -179,7 +180,8 @@ class SimulationVectorEnv(VectorEnv[Singles, Any, Any]):
         self._room = batch.make_room()
         if batch.state is not self._state:
             self._dismiss_crew()
-            self._results = (batch.observations, np.empty(count), *np.empty((2, count), np.bool_))
+            flags = np.empty(count, np.bool_), np.empty(count, np.bool_)
+            self._results: Results = (batch.observations, np.empty(count), *flags)
             arguments, step_many = (batch.state, *self._results), batch.drivers.step_many
             if self.threads > 1:
                 self._crew = Crew(self.threads, count, step_many, arguments)
