@@ -21,6 +21,7 @@ import speed_agents
 import speed_environments
 import speed_program
 from threadpoolctl import threadpool_limits
+from timing import settle
 
 from nm_envs.core.threads import usable_cores
 from nm_envs.files import write_atomically
@@ -94,6 +95,7 @@ def main(scratch: Path) -> None:
             parser.error(f"{page} lacks the lines <!-- {name} --> and <!-- /{name} -->")
     os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
     for name in chosen:
+        settle()
         with threadpool_limits(1):  # idle BLAS threads spin, which would count as CPU time
             text = sections(scratch, arguments.gymnax)[name]()
         print(f"## {name}\n\n{text}\n", flush=True)

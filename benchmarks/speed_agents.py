@@ -4,7 +4,7 @@ from importlib.metadata import entry_points
 
 from speed_environments import CARTPOLE, LANES, MATCHES
 from speed_play import make, make_vec, random_play, vector_play
-from timing import race, short, table, times
+from timing import race, settle, short, table, times
 
 import nm_envs
 from nm_envs.bench.agent import AGENTS
@@ -18,6 +18,7 @@ def training_rate(env: str, agent: str, seconds: float) -> float | None:
     """Steps a CPU-second, or None if the agent cannot play or takes no steps to learn."""
     try:
         nm_envs.train(env, agent, steps=100, episodes=2, tuning=True)  # imports what it needs
+        settle()
         run = nm_envs.train(env, agent, cpu_seconds=seconds, episodes=2, tuning=True)
     except UnsupportedError:
         return None

@@ -1,6 +1,7 @@
 """Ways of playing an environment, each as work for `timing.race`. Actions are chosen beforehand."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import gymnasium as gym
@@ -8,7 +9,7 @@ import numpy as np
 from gymnasium.envs.box2d.bipedal_walker import BipedalWalkerHeuristics
 from gymnasium.envs.box2d.lunar_lander import heuristic as land
 from gymnasium.vector.utils import batch_space
-from timing import Work
+from timing import Work, time_once
 
 from nm_envs.bench.meter import Stopwatch
 from nm_envs.bench.sources import env_source
@@ -17,7 +18,7 @@ from nm_envs.registry import environments
 
 OURS = environments()
 LAKE_MOVES = (0, 3, 3, 3, 0, 0, 0, 0, 3, 1, 0, 0, 0, 2, 1, 0)  # the best move on each square
-PEER_MICROSECONDS = 10.0
+PEER_MICROSECONDS = 50.0
 CALL_MICROSECONDS = 10_000  # work comes in pieces about this long
 LEAD_IN_STEPS, LEAD_IN_MICROSECONDS = 100, 300_000
 
@@ -104,12 +105,12 @@ def reference_play(name: str) -> Work:
 
 def vector_play(envs: Any, seed: int | None = 0) -> Work:
     """Random steps of a vector environment, after a lead-in that spreads the lanes' episodes."""
-    lanes = envs.num_envs
-    space, cost = batch_space(envs.single_action_space, lanes), lanes * step_cost(envs)
-    steps = int(np.clip(CALL_MICROSECONDS / cost, 1, 500))
-    lead_in = int(min(LEAD_IN_STEPS, LEAD_IN_MICROSECONDS / cost))
-    actions = _samples(space, max(steps, lead_in, 2))
+    lanes, space = envs.num_envs, batch_space(envs.single_action_space, envs.num_envs)
     envs.reset(seed=seed)
+    cost = 1e6 * min(time_once(partial(envs.step, action)) for action in _samples(space, 2))
+    steps = int(np.clip(CALL_MICROSECONDS / max(cost, 1), 1, 500))
+    lead_in = int(min(LEAD_IN_STEPS, LEAD_IN_MICROSECONDS / max(cost, 1)))
+    actions = _samples(space, max(steps, lead_in, 2))
     for action in actions[:lead_in]:
         envs.step(action)
 

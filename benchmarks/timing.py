@@ -1,5 +1,6 @@
 """How the speed scripts measure, and how they print."""
 
+import gc
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
@@ -29,6 +30,12 @@ def race(
                 units[name] += work()
                 spent[name] += clock() - began
     return {name: units[name] / spent[name] for name in works}
+
+
+def settle() -> None:
+    """Keep the garbage collector off all that earlier measurements have loaded."""
+    gc.collect()
+    gc.freeze()
 
 
 def time_once(job: Callable[[], object], clock: Clock = time.process_time) -> float:
