@@ -27,6 +27,7 @@ from nm_envs.errors import UnsupportedError, UsageError
 from nm_envs.options import option, whole_number
 
 USUAL_SYNAPSES, MOST_SYNAPSES = 20_000, 1_000_000
+SLOW_SYNAPSES, SLOW_OPTIONS = 80_000, 256  # past either, a step may take a millisecond
 SMALLEST_CLOUD, USUAL_CLOUD, LARGEST_CLOUD = 2, 12, 256
 SETTINGS = 5  # outputs for a continuous control, spread evenly over its range
 TRAIL = 1000  # steps; a longer episode is reinforced in parts
@@ -194,7 +195,8 @@ class ClusterNetAgent(Agent):
 
     Options:
         cloud: how many neurons each input and output has. By default 12, or as few as 2 where
-            that would make the network slow.
+            that would make the network slow. Unless it is given, a task is refused that needs over
+            80,000 synapses, or has a choice of over 256 options.
         rate: how far a reward moves the weights.
     """
 
@@ -205,6 +207,12 @@ class ClusterNetAgent(Agent):
         interface = self._interface = task.interface
         self._wiring_seed = int(task.generator.integers(2**32))
         self._brain = Brain.of(interface, task.scaling, self.cloud, self._wiring_seed)
+        synapses, options = len(self._brain.weights), self._brain.decoding.levels.max()
+        if self.cloud is None and (synapses > SLOW_SYNAPSES or options > SLOW_OPTIONS):
+            raise UnsupportedError(
+                f"it is too slow past {SLOW_SYNAPSES:,} synapses or {SLOW_OPTIONS} options, and"
+                f" this needs {synapses:,} and {options:,}; set cloud=2 to try anyway"
+            )
         progress = records(Progress, 1)
         progress["random"] = draw_streams(task.generator)
         observations = np.zeros((TRAIL, len(interface.fields)), np.float32)

@@ -118,3 +118,9 @@ def test_weights_that_might_never_settle_are_refused():
 def test_a_network_that_would_be_too_large_is_refused():
     with pytest.raises(UnsupportedError, match="synapses"):
         nm_envs.train("Taxi-v4", "cluster-net,cloud=256", steps=10)
+
+
+@pytest.mark.parametrize("env", ["NumberGuess", "TwentyQuestions"])
+def test_a_task_too_large_to_learn_is_refused_by_default(env):
+    with pytest.raises(UnsupportedError, match="too slow"):
+        nm_envs.train(env, "cluster-net", steps=10)
