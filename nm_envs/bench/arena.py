@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any
 
 import gymnasium as gym
@@ -17,6 +18,8 @@ from nm_envs.core.simulation import Simulation
 
 #: Makes an actor from the member and the episode number of each lane. Each member's lanes adjoin.
 Population = Callable[[Ints, Ints], Actor]
+#: Gives a block whose CPU time is not the agent's. Lanes are made in one.
+Pause = Callable[[], AbstractContextManager[None]]
 
 FOREIGN_LANES = 32
 FEWEST_LANES, MOST_LANES = 128, 4096
@@ -72,16 +75,17 @@ class Arena(ABC):
 class CompiledArena(Arena):
     """Lanes of a simulation, stepped by one kernel."""
 
-    def __init__(self, simulation: Simulation, limit: int | None) -> None:
+    def __init__(self, simulation: Simulation, limit: int | None, pause: Pause) -> None:
         lanes = CALL_MICROSECONDS / simulation.step_microseconds
         self.width = int(min(max(lanes, FEWEST_LANES), MOST_LANES))
-        self._simulation, self._limit = simulation, limit
+        self._simulation, self._limit, self._pause = simulation, limit, pause
         self._lanes = 0
 
     def start(self, seeds: Any) -> None:
         if len(seeds) > self._lanes:
             self._lanes = min(self.width, max(len(seeds), 4 * self._lanes))
-            batch = self._batch = Batch(self._simulation, self._lanes, self._limit)
+            with self._pause():
+                batch = self._batch = Batch(self._simulation, self._lanes, self._limit)
             self.observations, self.actions = batch.observations, batch.actions
             self._step_live = batch.entry("step_live", LIVE, self.observations, np.zeros(1))
         lanes = np.arange(self._lanes)
@@ -107,15 +111,19 @@ class GymArena(Arena):
 
     width = FOREIGN_LANES
 
-    def __init__(self, make: Callable[[], gym.Env[Any, Any]], interface: Interface) -> None:
-        self._make, self._interface = make, interface
+    def __init__(
+        self, make: Callable[[], gym.Env[Any, Any]], interface: Interface, pause: Pause
+    ) -> None:
+        self._make, self._interface, self._pause = make, interface, pause
         self._envs: list[gym.Env[Any, Any]] = []
         self.observations = np.zeros((self.width, len(interface.fields)), np.float32)
         self.actions = np.zeros((self.width, len(interface.controls)), np.float32)
         self._rows = list(zip(self.observations, self.actions, strict=True))
 
     def start(self, seeds: Any) -> None:
-        self._envs += [self._make() for _ in range(len(seeds) - len(self._envs))]
+        if len(seeds) > len(self._envs):
+            with self._pause():
+                self._envs += [self._make() for _ in range(len(seeds) - len(self._envs))]
         for env, seed, row in zip(self._envs, seeds.tolist(), self.observations, strict=False):
             self._interface.read(env.reset(seed=seed)[0], row)
 

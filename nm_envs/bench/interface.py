@@ -47,9 +47,12 @@ class Interface:
         #: How many options there are if an action is one choice, and otherwise 0.
         self.choices = self.controls[0].levels if len(self.controls) == 1 else 0
         names = [field.name for field in self.fields]
-        is_masked = self.choices and f"{MASK}[{self.choices - 1}]" in names
+        is_masked = f"{MASK}[{self.choices - 1}]" in names
+        mask = [f"{MASK}[{choice}]" for choice in range(self.choices * is_masked)]
         #: The first of the fields that say which choices are open, or -1 if all always are.
-        self.mask_at = names.index(f"{MASK}[0]") if is_masked else -1
+        self.mask_at = names.index(mask[0]) if is_masked and mask[0] in names else -1
+        if is_masked and names[self.mask_at :][: len(mask)] != mask:  # kernels would read past it
+            raise UsageError(f"the fields from {mask[0]} to {mask[-1]} must follow one another")
 
         _, low, high, levels = (np.array(column) for column in zip(*self.controls, strict=True))
         self._low, self._high = low.astype(float), high.astype(float)

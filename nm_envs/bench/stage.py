@@ -1,13 +1,15 @@
 """One run's environment."""
 
+from contextlib import nullcontext
 from typing import Any
 
 import gymnasium as gym
 
-from nm_envs.bench.arena import Arena, CompiledArena, GymArena
+from nm_envs.bench.arena import Arena, CompiledArena, GymArena, Pause
 from nm_envs.bench.interface import Interface
 from nm_envs.bench.policy import KernelPolicy, Policy
 from nm_envs.bench.sources import EnvSource, bare_simulation
+from nm_envs.core.simulation import Simulation
 from nm_envs.errors import UnsupportedError
 
 
@@ -19,7 +21,8 @@ class Stage:
         with self.make() as env:
             self.interface = Interface.of(env)
             bare = bare_simulation(env)
-            self.simulation, self.limit = (bare[0], bare[1]) if bare else (None, None)
+            self.simulation: Simulation | None = bare[0] if bare else None
+            self.limit: int | None = bare[1] if bare else None
             #: The key of `info` under which an episode's end shows what was hidden.
             self.reveals: str | None = getattr(
                 getattr(env.unwrapped, "simulation", None), "reveals", None
@@ -29,11 +32,11 @@ class Stage:
         """A new environment."""
         return self.source.make(self.seed)
 
-    def arena(self) -> Arena:
+    def arena(self, pause: Pause = nullcontext) -> Arena:
         """A new arena."""
         if self.simulation is None:
-            return GymArena(self.make, self.interface)
-        return CompiledArena(self.simulation, self.limit)
+            return GymArena(self.make, self.interface, pause)
+        return CompiledArena(self.simulation, self.limit, pause)
 
     def reference(self) -> Policy:
         """The policy that scores 1."""

@@ -35,7 +35,7 @@ class Task:
         self.generator = np.random.default_rng(stage.seed)
         self._stage, self._meter = stage, meter
         self._opened = ExitStack()
-        self._arena = stage.arena()
+        self._arena = stage.arena(meter.paused)
         self._opened.callback(self._arena.close)
         self._episodes = 0
 
@@ -68,7 +68,9 @@ class Task:
 
     def env(self) -> gym.Env[Any, Any]:
         """A Gymnasium environment, with the original spaces."""
-        return self._opened.enter_context(MeteredEnv(self._stage.make(), self._meter, self._seeds))
+        with self.off_the_clock():
+            env = self._stage.make()
+        return self._opened.enter_context(MeteredEnv(env, self._meter, self._seeds))
 
     def vector_env(
         self, lanes: int, autoreset_mode: AutoresetMode = AutoresetMode.NEXT_STEP
@@ -76,16 +78,17 @@ class Task:
         """A Gymnasium vector environment, with the original spaces."""
         stage = self._stage
         envs: VectorEnv[Any, Any, Any]
-        if stage.simulation is None:
-            envs = SyncVectorEnv([stage.make] * lanes, autoreset_mode=autoreset_mode)
-        else:
-            envs = SimulationVectorEnv(
-                stage.simulation,
-                lanes,
-                max_episode_steps=stage.limit,
-                autoreset_mode=autoreset_mode,
-                threads=1,
-            )
+        with self.off_the_clock():
+            if stage.simulation is None:
+                envs = SyncVectorEnv([stage.make] * lanes, autoreset_mode=autoreset_mode)
+            else:
+                envs = SimulationVectorEnv(
+                    stage.simulation,
+                    lanes,
+                    max_episode_steps=stage.limit,
+                    autoreset_mode=autoreset_mode,
+                    threads=1,
+                )
         self._opened.callback(envs.close)
         return MeteredVectorEnv(envs, self._meter, self._seeds)
 
@@ -94,7 +97,8 @@ class Task:
         simulation = self._stage.simulation
         if simulation is None or simulation.has("prepare"):
             drive_kernels(self.env(), self.interface, self.reveals, kernels, mind)
-        batch = Batch(simulation, 1, self._stage.limit)
+        with self.off_the_clock():
+            batch = Batch(simulation, 1, self._stage.limit)
         batch.reset(np.ones(1, np.bool_), self._seeds(1))
         drive_compiled(batch, self._meter, kernels, mind)
 
@@ -127,7 +131,7 @@ class Task:
         return fit_scaling(self.interface, self.samples)
 
     def off_the_clock(self) -> AbstractContextManager[None]:
-        """A block for importing a library. Like compiling, that is not counted as learning."""
+        """A block for importing a library. Like compiling or making lanes, it is not learning."""
         return self._meter.paused()
 
     def close(self) -> None:

@@ -1,5 +1,6 @@
 """What a task promises: an exact budget, seeds of its own, and the same results by every path."""
 
+import time
 from contextlib import closing
 from typing import NamedTuple
 
@@ -208,3 +209,27 @@ def test_features_are_of_a_useful_size_whatever_the_units():
     assert np.abs(features[:, :2].mean(axis=0)).max() < 0.2
     assert features[:, :2].std(axis=0) == pytest.approx([0.5, 0.55], abs=0.1)
     assert (features[:, 2:] == [0, 1, 0]).all()
+
+
+@pytest.mark.parametrize(
+    "use", [lambda task: task.samples, Task.env, lambda task: task.vector_env(2)]
+)
+def test_making_environments_is_not_the_agents_time(use, monkeypatch):
+    made = []
+    monkeypatch.setattr(time, "process_time", lambda: float(len(made)))  # a second for each
+
+    def make():
+        made.append(gym.make("CartPole-v1"))
+        return made[-1]
+
+    stage, meter = Stage(env_source(make), 0), Meter(Budget(1000))
+    with closing(Task(stage, meter)) as task, meter.running():
+        use(task)
+    assert len(made) > 1
+    assert meter.cpu_seconds == 0
+
+
+@pytest.mark.parametrize("order", [(2, 1, 0), (0, 2, 1), (3, 1, 2)])
+def test_a_mask_that_kernels_would_read_beyond_is_refused(order):
+    with pytest.raises(UsageError, match="follow one another"):
+        Interface(MultiBinary(3), Discrete(3), [f"action_mask[{at}]" for at in order])
