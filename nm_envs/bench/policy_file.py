@@ -26,7 +26,7 @@ from nm_envs.options import whole_number
 
 FORMAT, VERSION = "nm-envs policy", 1
 LARGEST_JSON, LARGEST_NPZ = 2**28, 2**31  # bytes, unpacked
-CODE = re.compile(r"[\w.]*:[\w.]+|\[.*:.*\]")  # an option that names `module:member`
+DRIVE = re.compile(r"^[A-Za-z]:[\\/]")  # any other colon in an option may be `module:member`
 DAMAGE = (
     AttributeError,
     ArithmeticError,
@@ -34,7 +34,7 @@ DAMAGE = (
     EOFError,
     LookupError,
     MemoryError,
-    RecursionError,
+    RuntimeError,  # too deep, or a zip file that is locked or packed in another way
     TypeError,
     ValueError,
     zipfile.BadZipFile,
@@ -87,7 +87,7 @@ class PolicyFile:
 def saved_env_source(label: str) -> EnvSource:
     """The environment that a file names, if it is a registered one."""
     name, options = parse_name(label)
-    names_code = any(CODE.fullmatch(str(value)) for value in options.values())
+    names_code = any(":" in DRIVE.sub("", str(value)) for value in options.values())
     if ":" in name or "simulation" in options or names_code:
         raise UsageError(f"a file cannot ask for code to be run: pass --env {label!r} to allow it")
     return env_source(label)

@@ -109,7 +109,7 @@ def run_agent(
     )
     curve += [Checkpoint((at + 1) / CHECKPOINTS, *last) for at in range(len(curve), CHECKPOINTS)]
     on_progress(1.0)
-    file = PolicyFile(policy, agent_name(type(agent)), stage.source.label, stage.seed)
+    file = PolicyFile(policy, agent_name(type(agent)), stage.source.saved_name, stage.seed)
     return Run(file, meter.steps, meter.cpu_seconds, returns, judge.score(returns), curve)
 
 

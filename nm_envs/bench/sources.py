@@ -3,6 +3,7 @@
 import dataclasses
 import pkgutil
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import entry_points
@@ -36,6 +37,12 @@ class EnvSource:
     options: dict[str, Any]
     reference_return: float | None = None  # what scores 1 where there is no reference policy
 
+    @property
+    def saved_name(self) -> str:
+        """Its name in a file, where a user's `Pendulum` class must not pass for Gymnasium's."""
+        is_bare = not isinstance(self.maker, EnvSpec) and self.label.isidentifier()
+        return f"{self.maker.__module__}:{self.label}" if is_bare else self.label
+
     def make(self, seed: int = 0, render_mode: str | None = None) -> gym.Env[Any, Any]:
         """A new environment for the run with this seed, whose episodes all end."""
         options = self.options | ({"render_mode": render_mode} if render_mode else {})
@@ -57,6 +64,12 @@ class EnvSource:
         except (TypeError, gym.error.Error) as error:
             reason = str(error).partition(" was raised from")[0]
             raise UsageError(f"cannot make {self.label}: {reason}") from error
+        except (AssertionError, ImportError, LookupError, ValueError) as error:
+            is_foreign = isinstance(self.maker, EnvSpec) and self.maker.entry_point != ADAPTER
+            if is_foreign and (self.options or isinstance(error, ImportError)):
+                reason = f"{type(error).__name__}: {error}"
+                raise UsageError(f"cannot make {self.label}: {reason}") from error
+            raise  # a fault in its code, for which the traceback is wanted
         if isinstance(env.unwrapped, SimulationEnv) or _time_limits(env):
             return env
         return TimeLimit(env, EPISODE_CAP)
@@ -107,8 +120,9 @@ def _find_maker(name: str) -> Any:
     ours = environments()
     name = ours.get(name.removesuffix("-v0"), name)
     if name not in gym.registry and name.replace("/", "_").isidentifier():
-        namespace, bare, _ = parse_env_id(name)
-        name = get_env_id(namespace, bare, find_highest_version(namespace, bare))
+        with suppress(gym.error.Error):  # it is no id at all
+            namespace, bare, _ = parse_env_id(name)
+            name = get_env_id(namespace, bare, find_highest_version(namespace, bare))
     if name not in gym.registry:
         factories = [key for key, value in members.items() if callable(value)]
         raise unknown("environment", name, [*ours, *gym.registry, *factories])

@@ -15,7 +15,7 @@ def evaluate(
     agent: PolicyAgent = None,
     episodes: Episodes = None,
     held_out: Annotated[
-        bool, typer.Option("--held-out", help="Replay the episodes that its run was judged on.")
+        bool, typer.Option("--held-out", help="Replay its run's held-out episodes instead.")
     ] = False,
 ) -> None:
     """Play a saved policy on episodes that its run never met."""

@@ -81,15 +81,21 @@ def _open_window(env: str, seed: int) -> "ChampionWindow":
 
 
 def _report(result: "Run", wanted: Path) -> None:
+    path = _free_path(wanted)
+    try:
+        result.save(path)  # first, since printing may fail, as into a closed pipe
+    finally:
+        _print_outcome(result)
+    print(f"saved {printable(path)}", flush=True)
+
+
+def _print_outcome(result: "Run") -> None:
     if description := result.policy.describe():
         print(printable(description), end="\n\n")
     print(
         f"{show_return(result.mean_return, result.score)} over {len(result.returns)} episodes,"
         f" after {result.steps:,} steps and {result.cpu_seconds:.1f} CPU seconds"
     )
-    path = _free_path(wanted)
-    result.save(path)
-    print(f"saved {printable(path)}", flush=True)
 
 
 def _default_name(env: str, agent: str) -> str:

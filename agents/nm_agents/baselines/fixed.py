@@ -36,7 +36,13 @@ class Reference(Agent):
 
     @classmethod
     def restore(cls, interface: Interface, state: dict[str, Any]) -> Policy:
-        stage = Stage(saved_env_source(state["env"]), state["seed"])
+        try:
+            stage = Stage(saved_env_source(state["env"]), state["seed"])
+        except UsageError as error:  # its advice to pass --env would not help here
+            raise UsageError(
+                f"it stands for the reference of {state['env']}, which cannot be made from a file;"
+                " use `train --agent reference` or `watch --policy reference` on that environment"
+            ) from error
         if not stage.interface.fits(interface):
             raise UsageError(f"the spaces of {state['env']} are no longer those that were saved")
         return stage.reference()

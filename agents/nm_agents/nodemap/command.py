@@ -58,7 +58,7 @@ def explain(
 
 
 def _policy(file: Path, env: str | None, agent: str | None, fields: list[str] | None) -> "Policy":
-    from nm_agents.nodemap.map_file import SAVED, map_text, named_fields, read_start
+    from nm_agents.nodemap.map_file import is_saved_policy, map_text, named_fields, read_start
     from nm_agents.nodemap.policy import MapPolicy
     from nm_agents.nodemap.wiring import Wiring
     from nm_agents.nodemap.writing import write_map
@@ -67,7 +67,7 @@ def _policy(file: Path, env: str | None, agent: str | None, fields: list[str] | 
     from nm_envs.bench.sources import env_source
     from nm_envs.bench.stage import Stage
 
-    if file.suffix.lower() in SAVED:
+    if is_saved_policy(file):
         if env is not None:
             raise UsageError(f"--env is for a map's text; {file} names its own environment")
         policy = load_policy(file, agent)

@@ -1,6 +1,7 @@
 """Files that hold a map: plain text, or a saved policy."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from nm_envs.bench.policy_file import load_policy
 from nm_envs.bench.spaces import identifier
 from nm_envs.errors import UsageError, unknown
 
-SAVED = (".json", ".npz")
+SAVED_SUFFIXES, SAVED_STARTS = (".json", ".npz"), (b"{", b"PK\x03\x04")
 
 
 class MapText(NamedTuple):
@@ -24,9 +25,18 @@ class MapText(NamedTuple):
     fields: tuple[str, ...] | None = None
 
 
+def is_saved_policy(path: Path) -> bool:
+    """Whether a file is meant as a saved policy, which `train --out` writes under any name."""
+    if path.suffix.lower() in SAVED_SUFFIXES or not path.is_file():  # a pipe can be read only once
+        return path.suffix.lower() in SAVED_SUFFIXES
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(4).startswith(SAVED_STARTS)
+    return False
+
+
 def map_text(path: Path) -> MapText:
     """Read a file's map, without yet knowing what it is for."""
-    if path.suffix.lower() in SAVED:
+    if is_saved_policy(path):
         policy = load_policy(path)
         if not isinstance(policy, MapPolicy):
             raise UsageError(f"{path} holds a policy that is not a node map")
