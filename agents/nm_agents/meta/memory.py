@@ -213,7 +213,7 @@ def record(memory: Memory, lane: int, reward: float, following: int, ending: int
         ENDED_PLACE if ending & TERMINATED else following,
     )
     life.place = following
-    life.streak = life.discount * life.streak + reward - life.gauge.usual
+    life.streak = life.discount * life.streak + (reward - life.gauge.usual)
     if ending & TERMINATED:
         life.streak += life.gauge.afterlife * life.discount / (1 - life.discount)
     life.peak = max(life.peak, life.streak)

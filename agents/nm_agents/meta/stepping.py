@@ -152,14 +152,16 @@ def _recall(memory: Memory, learning: Learning, count: int, is_fresh: bool) -> N
             next_value += weight * arrival
             latest = arrival if index == link.latest else latest
         value, tries, a, b = read(cells, places, link.place, grids, link.option)
-        share, lost = 1 / total, life.gauge.usual + value
+        # The usual reward goes first, or it would round away values that are still tiny.
+        reward, mean = link.latest_reward - life.gauge.usual, link.mean_reward - life.gauge.usual
+        share = 1 / total
         inputs[rows.VALUE, lane], inputs[rows.TRIES, lane] = value * per_scale, tries
         inputs[rows.DOUBT, lane] = _doubt(tries)
         inputs[rows.A, lane], inputs[rows.B, lane] = a, b
-        inputs[rows.REWARD, lane] = (link.latest_reward - life.gauge.usual) * per_scale
-        inputs[rows.ERROR, lane] = (link.latest_reward + discount * latest - lost) * per_scale
+        inputs[rows.REWARD, lane] = reward * per_scale
+        inputs[rows.ERROR, lane] = (reward + discount * latest - value) * per_scale
         next_value *= share
-        inputs[rows.GAP, lane] = (link.mean_reward + discount * next_value - lost) * per_scale
+        inputs[rows.GAP, lane] = (mean + discount * next_value - value) * per_scale
         inputs[rows.NEXT_VALUE, lane] = next_value * per_scale
         inputs[rows.NEXT_A, lane], inputs[rows.NEXT_NEW, lane] = next_a * share, next_new * share
         inputs[rows.ENDED, lane], inputs[rows.FRESH, lane] = ended * share, is_fresh
