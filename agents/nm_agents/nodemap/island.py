@@ -61,6 +61,7 @@ class Island:
             returns = yield Trial(tuner.ask(workshop.generator), workshop.count.episodes, is_last)
             workshop.count.note(returns, workshop.share)
             tuner.tell(returns.mean(axis=1))
+            tuner.retreat_if_lost(returns[0])
             if is_last:
                 break
         self.step, tuned = tuner.step, Map(grown.tuned(tuner.average).roots)

@@ -21,6 +21,7 @@ INNER_DAMPING, PRUNING_DAMPING = (
     0.3,
     0.05,
 )  # the same for constants inside functions, and in pruning
+TELLING_EPISODES, CLEARLY, RETREAT = 8, 3.0, 0.3  # episodes, standard errors, share of the step
 AVERAGING = 0.4
 PAIRS = 4  # of samples in a generation, and more for more constants
 WANTED_SUCCESS = 0.18  # the share of samples that should beat their centre
@@ -49,6 +50,7 @@ class Tuner:
         self.map, self.step = map, step
         self.centre = np.nan_to_num(map.constants, posinf=0.0)
         self.average = self.centre.copy()  # of recent centres; under noise it is nearer the mark
+        self._best: tuple[float, float, Floats, float] | None = None  # mean, variance, centre, step
         vocabulary = probes.vocabulary
         reach = {
             node: vocabulary.output(name).scale
@@ -70,7 +72,7 @@ class Tuner:
 
     def ask(self, generator: np.random.Generator) -> list[Map]:
         """The centre, then mirrored samples around it."""
-        count = len(self.centre)
+        count, self._asked = len(self.centre), self.centre
         draws = generator.standard_normal((PAIRS + int(2 * math.log(count + 1)), count))
         self._moves = self.step * np.concatenate([draws, -draws]) @ self._shape.T
         return [self.map.tuned(row) for row in [self.centre, *(self.centre + self._moves)]]
@@ -90,6 +92,21 @@ class Tuner:
         pace = STEP_PACE / max(1.0, len(self.centre) / NIMBLE_UP_TO)
         self.step *= math.exp(pace * (success - WANTED_SUCCESS) * (1 if success else 2))
         self.step = min(max(self.step, SMALLEST_STEP), LARGEST_STEP)
+
+    def retreat_if_lost(self, returns: Floats) -> None:
+        """Given the last centre's returns, go back to the best centre if it is clearly worse.
+
+        On a narrow ridge every sample falls off, and following them leads to where all is flat.
+        """
+        if len(returns) < TELLING_EPISODES:
+            return
+        mean, variance = returns.mean(), returns.var(ddof=1) / len(returns)
+        if self._best is None or mean > self._best[0]:
+            self._best = mean, variance, self._asked, self.step
+        elif self._best[0] - mean > CLEARLY * math.sqrt(variance + self._best[1]):
+            self.centre, self.average = self._best[2], self._best[2].copy()
+            self.step = max(min(self.step, self._best[3]) * RETREAT, SMALLEST_STEP)
+            self._best = None
 
     def pruned(self, counts: list[int], most_nodes: int) -> list[Map]:
         """The tuned map without each count of its least needed terms, in rising order.

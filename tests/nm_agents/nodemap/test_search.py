@@ -86,6 +86,17 @@ def test_pruning_drops_the_least_needed_term_and_makes_up_for_it():
     assert write_map(pruned, VOCABULARY) == "out = 2.5 * x + 0.4 * z"
 
 
+def test_tuning_goes_back_when_its_centre_falls_off_a_ridge():
+    tuner = Tuner(read_map("out = 2 * x", VOCABULARY), Probes(VOCABULARY, ROWS), step=0.1)
+    for centres_return in (-10.0, -90.0):
+        maps = tuner.ask(np.random.default_rng(0))
+        tuner.tell(np.arange(len(maps), dtype=float))
+        moved = tuner.centre
+        tuner.retreat_if_lost(centres_return + np.arange(8))
+    assert moved.tolist() != tuner.centre.tolist() == [2.0]
+    assert tuner.step < 0.1
+
+
 def test_maps_that_behave_alike_are_proposed_once():
     shop = workshop()
     children = shop.propose(read_map("out = abs(x) + y", VOCABULARY), 40)
