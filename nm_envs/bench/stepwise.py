@@ -88,7 +88,7 @@ def drive_kernels(
 
 def drive_compiled(batch: Batch, meter: Meter, kernels: Kernels, mind: Any) -> NoReturn:
     """Do just what `drive_kernels` does, in one kernel, on a lane that has been started."""
-    live = _lifetime(batch.simulation.rules, kernels)
+    live = _lifetime(batch.simulation.rules, kernels)  # type: ignore[arg-type]
     observation, reveals = batch.observations[0], batch.simulation.reveals is not None
     kernels.begin(mind, observation)
     while live(batch.state, mind, observation, reveals, meter.take_batch()):
@@ -98,7 +98,7 @@ def drive_compiled(batch: Batch, meter: Meter, kernels: Kernels, mind: Any) -> N
 
 @cache
 def _lifetime(rules: Rules, kernels: Kernels) -> Callable[..., bool]:
-    start, advance, *_ = drivers(rules)
+    start, advance, *_ = drivers(rules)  # type: ignore[arg-type]
     begin, act, observe = kernels
 
     @kernel
