@@ -33,6 +33,8 @@ CRITIC = Vocabulary(
 )
 FIRST_CRITIC = "rank = promise"
 MOST_LESSONS, FEWEST_LESSONS = 800, 90
+TELLING_GAIN = 0.02  # a round's best gain counts in full only if it is this large
+DOUBT = 1.5  # standard errors by which a rival critic must predict better
 CHALLENGES = 30  # edits of the critic after each round
 PRICE = 0.001  # of a unit of the critic's cost, in correlation
 
@@ -74,11 +76,11 @@ class Guide:
     def note(self, proposals: list[Proposal], looks: list[list[float]], gains: Floats) -> None:
         """Take what some proposals gained over their parent.
 
-        Patterns are credited by rank. The critic is to predict gains alone, with a loss counting as
-        none, or it would learn to favour changes that do nothing.
+        A loss counts as no gain, since it is simply reverted. Otherwise the guide would learn to
+        favour changes that do nothing.
         """
-        results = np.sign(gains[:, None] - gains).mean(axis=1).tolist()
-        wins = gains.clip(0) / (gains.clip(0).max() or 1)
+        wins = gains.clip(0) / max(gains.max(), TELLING_GAIN)
+        results = (wins - wins.mean()).tolist()
         for proposal, seen, result, win in zip(proposals, looks, results, wins, strict=True):
             self.patterns.credit(proposal.gained, result)
             self.patterns.credit(proposal.lost, -result)
@@ -97,7 +99,7 @@ class Guide:
             if (skill := _skill(edited, probes, older[:, -1])) > best:
                 rival, best = edited, skill
         test = Probes(CRITIC, newest[:, :-1]), newest[:, -1]
-        if _skill(rival, *test) > _skill(self.critic, *test):
+        if _skill(rival, *test) > _skill(self.critic, *test) + DOUBT / len(newest) ** 0.5:
             self.critic = rival
 
 

@@ -10,7 +10,8 @@ from nm_agents.meta.proposals import Proposal, Proposer, count_constants, retune
 from nm_agents.meta.rule import Rule
 from nm_envs.core.kernel import Floats
 
-CHILDREN, DRAFTS = 12, 6  # the guide picks each child from so many drafts
+CHILDREN, DRAFTS = 12, 6  # drafts for each child
+FAVOURITES = 6  # children that the guide picks; the rest come as drawn, so that it goes on learning
 FINALISTS = (4, 2)  # in the second heat and the third
 PAIRS, TUNING_STEP = 12, 0.3
 PRICE = 3e-4  # of a unit of cost, in fitness
@@ -54,7 +55,7 @@ def edit(
     if guide and drafts:
         looks = [guide.looks(draft, parent.cost) for draft in drafts]
         order = np.argsort(-guide.ranks(looks), kind="stable")
-        picked = [*order[: CHILDREN - 2], *np.sort(order[CHILDREN - 2 :])[:2]]  # two keep it honest
+        picked = [*order[:FAVOURITES], *np.sort(order[FAVOURITES:])[: CHILDREN - FAVOURITES]]
         drafts, looks = [drafts[at] for at in picked], [looks[at] for at in picked]
     rules = [parent, *(draft.rule for draft in drafts)]
     first = np.array((yield [(rule, 0) for rule in rules]))
