@@ -14,8 +14,9 @@ def steady_bandit(generator: Generator) -> Problem:
     after = None if generator.random() < 0.6 else (0,)
 
     def pull(_: State, arm: int) -> list[Outcome]:
-        coin = [(worth[arm], after, 1.0), (1 - worth[arm], after, 0.0)]
-        return coin if pays_coins else [(1, after, worth[arm])]
+        if pays_coins:
+            return [(worth[arm], after, 1.0), (1 - worth[arm], after, 0.0)]
+        return [(1, after, worth[arm])]
 
     noise = 0 if pays_coins else spread(generator, 0.05, 0.8)
     horizon, lifetime = whole(generator, 5, 50), whole(generator, 300, 3000)
