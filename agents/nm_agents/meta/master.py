@@ -27,7 +27,7 @@ PARTS = {
 ISLANDS = 4
 TUNE_EVERY, CROWN_EVERY, MIGRATE_EVERY = 2, 6, 12  # rounds
 RECENT_WEIGHT = 0.3  # of the last round, in an island's standing
-CROWNING_HEATS, WATCHED_HEATS = 6, 6
+CROWNING_HEATS, WATCHED_HEATS = 24, 6
 # Instances below the first are left for published figures.
 WATCHED_INSTANCE, FIRST_INSTANCE, LAST_INSTANCE = 10**7, 10**8, 2**62
 
@@ -131,14 +131,15 @@ class Master:
         """Choose the champion, half on training families and half on those kept for choosing."""
         state, course = self.state, self.course
         rivals = [*filter(None, [state["champion"]]), *state["islands"]]
+        rules = [Rule.from_json(course.form, each["rule"]).tidied() for each in rivals]
         samples = [
             self._fresh(it, CROWNING_HEATS, generator)
             for it in (state["families"], course.choosing)
         ]
-        marks = run(try_rule, [(sample, each["rule"]) for sample in samples for each in rivals])
+        marks = run(try_rule, [(sample, rule.to_json()) for sample in samples for rule in rules])
         fitness = np.reshape([each.fitness.mean() for each in marks], (2, -1)).mean(axis=0)
-        costs = np.array([Rule.from_json(course.form, each["rule"]).cost for each in rivals])
-        best = rivals[int(np.argmax(fitness - islands.PRICE * costs))]
+        winner = int(np.argmax(fitness - islands.PRICE * np.array([rule.cost for rule in rules])))
+        best = {"rule": rules[winner].to_json(), "origin": rivals[winner]["origin"]}
         watched = Sample(
             state["kind"], tuple(state["families"]), WATCHED_INSTANCE, WATCHED_HEATS * course.heat
         )
@@ -150,11 +151,7 @@ class Master:
             }
         (marks,) = run(try_rule, [(watched, best["rule"])])
         curve = marks.curves.mean(axis=0)
-        state["champion"] = {
-            "rule": best["rule"],
-            "origin": best["origin"],
-            "curve": curve.tolist(),
-        }
+        state["champion"] = best | {"curve": curve.tolist()}
         state["history"].append([state["round"], state["candidates"], float(curve.mean())])
 
 

@@ -1,17 +1,19 @@
 """A learning rule: a few node maps and a few settings."""
 
 from collections.abc import Callable, Container, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from nm_agents.nodemap import library
-from nm_agents.nodemap.graph import Map
+from nm_agents.nodemap.graph import Map, Node, ancestry
+from nm_agents.nodemap.graph import number as constant
 from nm_agents.nodemap.interpreter import interpreter
 from nm_agents.nodemap.language import BOOLEAN, NUMBER
 from nm_agents.nodemap.reading import read_map
+from nm_agents.nodemap.simplify import simplify
 from nm_agents.nodemap.tape import tape_of
 from nm_agents.nodemap.vocabulary import Input, Output, Vocabulary
 from nm_agents.nodemap.writing import write_map
@@ -20,6 +22,8 @@ from nm_envs.errors import UsageError, unknown
 from nm_envs.options import number, whole_number
 
 MOST_NODES = 100  # in a map that the master proposes
+#: The output that changes each free number, and the inputs that are 0 while it is.
+FREE_NUMBERS = {"add_a": ("a", "next_a", "agreement"), "add_b": ("b",)}
 
 #: What rules are built from: nodemap's functions of plain numbers, less the periodic ones.
 FUNCTIONS = (
@@ -132,6 +136,18 @@ class Rule:
         prices = (self.form.settings[name].cost * value for name, value in self.settings.items())
         return sum(map.cost for map in self.maps.values()) + sum(prices)
 
+    def tidied(self) -> "Rule":
+        """The rule without any free number that is never changed, or never used."""
+        roots = [root for map in self.maps.values() for root in map.roots]
+        for output, inputs in FREE_NUMBERS.items():
+            others = [root for root in roots if root.name != output]
+            is_changed = len(others) < len(roots)
+            is_used = any(node.name in inputs for node in ancestry(others))
+            if is_changed != is_used:
+                maps = {name: _without(map, output, inputs) for name, map in self.maps.items()}
+                return replace(self, maps=maps).tidied()
+        return self
+
     def program(self, name: str, lanes: int) -> Program:
         """One of its maps, ready to run on so many lanes. Outputs that it does not set are 0."""
         tape = tape_of(self.maps[name], self.form.vocabularies[name])
@@ -150,6 +166,13 @@ class Rule:
                 f"#   {word}: {it}" for word, it in self.form.meanings[name].items() if word in used
             ]
         return "\n".join(lines)
+
+
+def _without(map: Map, output: str, inputs: tuple[str, ...]) -> Map:
+    def zeroed(_: Node, node: Node) -> Node:
+        return constant(0) if node.name in inputs else node
+
+    return simplify(Map(root for root in map.roots if root.name != output).rebuilt(zeroed))
 
 
 def _read(name: str, lines: Any, vocabulary: Vocabulary) -> Map:

@@ -102,3 +102,21 @@ def test_the_critic_learns_what_predicts_a_gain():
     _, looks, gains = lesson(100)
     assert "growth" in guide.to_json()["critic"]
     assert gains[np.argsort(-guide.ranks(looks))[:20]].mean() > np.quantile(gains, 0.6)
+
+
+@pytest.mark.parametrize(
+    ("kind", "parts", "left"),
+    [
+        ("steps", {"choose": "score = value + a + b", "learn": PLAIN["learn"]}, []),
+        ("steps", PLAIN | {"learn": [PLAIN["learn"], "add_a = b", "add_b = reward - b"]}, []),
+        ("steps", {"choose": "score = a", "learn": "add_a = reward - a"}, ["a", "add_a"]),
+        ("search", {"weigh": "weight = rank", "move": "move = 0.25 * pull + a + agreement"}, []),
+    ],
+)
+def test_tidying_drops_only_the_free_numbers_that_do_nothing(kind, parts, left):
+    rule = Rule.from_json(COURSES[kind].form, parts)
+    names = {node.name for map in rule.tidied().maps.values() for node in map.nodes}
+    assert sorted(names & {"a", "b", "add_a", "add_b", "agreement"}) == left
+    sample = Sample(kind, COURSES[kind].training, 0, 3)
+    before, after = (try_rule((sample, it.to_json())).curves for it in (rule, rule.tidied()))
+    np.testing.assert_allclose(after, before)
