@@ -14,8 +14,8 @@ PROBE_EVERY = 8  # generations; one episode each cannot tell luck from skill
 class EpisodeCount:
     """Grows while luck decides the ranking, and shrinks while it does not, unless it is `fixed`."""
 
-    def __init__(self, fixed: int | None = None) -> None:
-        self._fixed = fixed
+    def __init__(self, fixed: int | None = None, most: int = MOST_EPISODES) -> None:
+        self._fixed, self._most = fixed, most
         self._wanted = 2.0
         self._generation = 0
         self._share = 0.0
@@ -29,12 +29,12 @@ class EpisodeCount:
         """Take a generation's returns, by candidate and episode, and the budget's share spent."""
         share, self._share = spent - self._share, spent
         self._generation += 1
-        members, episodes = returns.shape
-        if episodes < 2 or members < 2:
+        episodes = returns.shape[1]
+        if episodes < 2 or not np.ptp(returns, axis=0).any():  # a tie shows neither luck nor skill
             return
         lead = returns - returns.mean(axis=0)
         spread, luck = lead.mean(axis=1).var(), lead.var(axis=1, ddof=1).mean() / self._wanted
         skill = spread - luck * self._wanted / episodes
         is_lucky = luck > 0 and skill < WANTED_SIGNAL * (skill + luck)
         grows = is_lucky and share * FEWEST_GENERATIONS < 1
-        self._wanted = float(np.clip(self._wanted * PACE ** (1 if grows else -1), 1, MOST_EPISODES))
+        self._wanted = float(np.clip(self._wanted * PACE ** (1 if grows else -1), 1, self._most))

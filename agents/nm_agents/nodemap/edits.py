@@ -257,7 +257,7 @@ class Editor:
         else:
             first = rounded(30 ** chance.random(), 2)
             cell = Node(RECALL, (), name, (first,))
-            goal = number(rounded(0.1 ** chance.random(), 2))
+            goal = number(chance.choice((0, rounded(0.03 ** chance.random(), 2))))
             reader = apply(multiply, node, cell)
         update = plus(apply(multiply, number(kept), cell), (1 - kept) or 0.1, goal)
         return Map([*self.map.replacing(node, reader).roots, Node(STORE, (update,), name)])

@@ -18,11 +18,12 @@ from nm_envs.core.kernel import Floats
 DESIGNS = 100
 COST_WEIGHT = 0.003
 FIRST_PRICE = 0.1  # of the full price, which is reached as the budget ends: maps grow, then slim
-CHILDHOOD = 0.15  # share of the budget that islands get before only the best goes on
-PATIENCE = 0.15  # share of the budget without progress after which a new island is founded
-IDLE_ROUNDS = 5  # and no fewer rounds than this
-LAST_FOUNDING = 0.6
-FEWEST_RETESTS = 8
+CHILDHOOD = 0.15  # share of the budget that the first islands get before only the best goes on
+LAST_FOUNDING, LAST_RIVALRY = 0.7, 0.8  # shares of the budget, for later islands
+BARE = 2  # nodes: an output and its value
+FOREBEARS = 3  # the most that an idle island edits in a round
+MOST_EPISODES = 24  # for each map in tuning; more would leave too few rounds to find a structure
+FEWEST_RETESTS = 16
 
 
 class Entry(NamedTuple):
@@ -61,16 +62,21 @@ class Search:
             generator,
             probes or Probes.invented(vocabulary, generator),
             Patterns() if patterns else None,
-            EpisodeCount(episodes),
+            EpisodeCount(episodes, MOST_EPISODES),
         )
-        self.champion = starts[0] if starts else Map(())
+        self._proven = starts[0] if starts else Map(())  # the winner of the last retest
+        self._leader: Island | None = None  # the island that it came from
         self.islands = [Island(map) for map in starts]
         self._cost_weight = cost_weight
         self._by_size: dict[int, Entry] = {}
         self._floor = 0.0  # the return of a fairly good random design
-        self._record, self._record_at, self._idle_rounds = -np.inf, 0.0, 0
         self._playing = self._play()
         self._trial = next(self._playing)
+
+    @property
+    def champion(self) -> Map:
+        """The winner of the last retest, or what has since beaten it on its own island."""
+        return self._leader.map if self._leader else self._proven
 
     def ask(self) -> Trial:
         """The maps to play next."""
@@ -95,53 +101,57 @@ class Search:
         workshop = self.workshop
         designed = yield from self._found()
         if not self.islands:
-            self.champion, self.islands = designed.map, [Island(Map(())), designed]
+            self._proven, self.islands = designed.map, [Island(Map(())), designed]
         yield from self._retest()
+        rivalry_ends = CHILDHOOD
         while workshop.share < LAST_ROUND:
-            for island in list(self.islands):
-                if workshop.share < LAST_ROUND:
-                    yield from island.improve(workshop)
-                    yield from self._retest()
-            if workshop.share > CHILDHOOD + max(island.born for island in self.islands):
+            if workshop.share > rivalry_ends:
                 del self.islands[1:]
-            self._idle_rounds += 1
-            is_stuck = (
-                self._idle_rounds > IDLE_ROUNDS and workshop.share > self._record_at + PATIENCE
-            )
-            if is_stuck and workshop.share < LAST_FOUNDING:
-                self._record_at, self._idle_rounds = workshop.share, 0
-                self.islands = [self.islands[0], (yield from self._found())]
+            if workshop.share < LAST_FOUNDING and all(each.is_stuck for each in self.islands):
+                rivalry_ends = LAST_RIVALRY
+                self.islands = [self.islands[0], (yield from self._found()), Island(Map(()))]
+            for island in [each for each in self.islands if not each.is_stuck] or self.islands[:1]:
+                if workshop.share < LAST_ROUND:
+                    yield from island.improve(workshop, self._forebears(island))
+                    yield from self._retest()
         yield from self._final()
+
+    def _forebears(self, island: Island) -> list[Map]:
+        """For an island that is idle, a few of the best smaller maps, and mostly small ones."""
+        maps = [entry.map for entry in self.front() if BARE < entry.map.size <= island.map.size]
+        shares = self.workshop.generator.random(min(island.idle_rounds, FOREBEARS)) ** 1.5
+        return [maps[int(share * len(maps))] for share in shares if maps]
 
     def _found(self) -> Playing[Island]:
         """An island from the best of many random designs."""
         workshop, empty = self.workshop, Map(())
         maps = [empty, *workshop.propose(empty, DESIGNS)]
-        result = yield from race(maps, workshop.count.episodes, workshop.price)
+        result = yield from race(maps, np.zeros(len(maps)), workshop.count.episodes, workshop.price)
         workshop.credit(empty, maps[1:], result.first_fitness[1:])
         if not self._by_size:
             self._floor = float(np.quantile(result.first_fitness, 0.8))
         best = [maps[index] for index in result.finalists if index] or [empty]
-        return Island(best[0], born=workshop.share)
+        return Island(best[0])
 
     def _retest(self) -> Playing[None]:
         """Rank the islands and the champion on fresh episodes."""
         workshop = self.workshop
-        maps = list(dict.fromkeys([*(island.map for island in self.islands), self.champion]))
+        maps = list(dict.fromkeys([*(island.map for island in self.islands), self._proven]))
         maps.sort(key=lambda map: not map.roots)  # the first is watched, and should act
         returns = yield Trial(maps, max(FEWEST_RETESTS, 4 * workshop.count.episodes), True)
         means = returns.mean(axis=1)
         weight = self._cost_weight * (FIRST_PRICE + (1 - FIRST_PRICE) * workshop.share)
-        workshop.price = weight * max(means.max() - self._floor, 0.0)
+        workshop.gain = max(means.max() - self._floor, 0.0)
+        workshop.price = weight * workshop.gain
         fitness = {
             map: mean - workshop.price * map.cost for map, mean in zip(maps, means, strict=True)
         }
-        self.champion = max(reversed(maps), key=fitness.__getitem__)
-        if means.max() > self._record + 0.01 * (means.max() - self._floor):
-            self._record, self._record_at, self._idle_rounds = means.max(), workshop.share, 0
+        self._proven = max(reversed(maps), key=fitness.__getitem__)
+        self._leader = next((each for each in self.islands if each.map is self._proven), None)
         for map, row in zip(maps, returns, strict=True):
             self._enter(map, row)
         for island in self.islands:
+            island.note_retest(returns[maps.index(island.map)], workshop.gain)
             for map, row in island.finalists:
                 self._enter(map, row)
             island.finalists = []
@@ -170,5 +180,5 @@ class Search:
                 totals[map] += float(row.sum())
                 self._by_size[map.size] = Entry(map, totals[map], played)
             maps.sort(key=lambda map: workshop.price * map.cost - totals[map] / played)
-            self.champion, maps = maps[0], maps[: max(3, len(maps) - 2)]
+            self._proven, self._leader, maps = maps[0], None, maps[: max(3, len(maps) - 2)]
             episodes = min(2 * episodes, 4 * played, 512) if len(maps) == 3 else episodes

@@ -8,9 +8,7 @@ import numpy as np
 from nm_agents.nodemap.graph import Map
 from nm_envs.core.kernel import Floats, Ints
 
-DOUBT = 0.7  # standard errors
-MOST_DOUBT = 15.0  # and no more than the price of this much cost
-TELLING_SAVING = 3.0  # units of cost; a smaller saving earns a share of the doubt
+SURPRISE = 2.0  # variances of luck; a result further than this from its forecast speaks for itself
 
 Result = TypeVar("Result")
 
@@ -35,10 +33,13 @@ class Race(NamedTuple):
     returns: Floats  # of the finalists, in every heat but the first, which picked the lucky
 
 
-def race(maps: Sequence[Map], episodes: int, price: float, heats: int = 3) -> Playing[Race]:
+def race(
+    maps: Sequence[Map], risks: Floats, episodes: int, price: float, heats: int = 3
+) -> Playing[Race]:
     """Play heats that double in length and keep the best quarter, with the first map always in.
 
-    Fitness is the mean return less `price` for each unit of cost.
+    Fitness is the mean return less `price` for each unit of cost. `risks` forecasts how much less
+    than the first map each will return.
     """
     costs = price * np.array([map.cost for map in maps])
     returns = yield Trial(maps, episodes)
@@ -53,22 +54,19 @@ def race(maps: Sequence[Map], episodes: int, price: float, heats: int = 3) -> Pl
         fitness = returns.mean(axis=1) - costs[runners]
         if not (fitness[1:] > fitness[0]).any():
             break
-    order = np.argsort(-fitness, kind="stable")
-    winner = simplest_of_the_best([maps[index] for index in runners.tolist()], returns, price)
-    order = np.array([winner, *order[order != winner]])
+    order = np.argsort(costs[runners] - likely_leads(returns, risks[runners]), kind="stable")
     return Race(first_fitness, runners[order], later[order])
 
 
-def simplest_of_the_best(maps: Sequence[Map], returns: Floats, price: float) -> int:
-    """The fittest map, once cheaper ones are given the benefit of the doubt.
+def likely_leads(returns: Floats, risks: Floats) -> Floats:
+    """Each row's lead over the first: as forecast where luck could explain it, else as played.
 
-    Without this, parts that do nothing would ride along with every lucky result.
+    A forecast is taken to be as unsure as it is large. So under noise a great change must prove
+    itself, and one that changes little is judged by its cost.
     """
-    costs = np.array([map.cost for map in maps])
-    fitness = returns.mean(axis=1) - price * costs
-    best = int(np.argmax(fitness))
-    if returns.shape[1] < 2:
-        return best
-    luck = (returns - returns[best]).std(axis=1, ddof=1) / returns.shape[1] ** 0.5
-    savings = np.minimum(1.0, (costs[best] - costs) / TELLING_SAVING).clip(0)
-    return int(np.argmax(fitness + np.minimum(DOUBT * luck, MOST_DOUBT * price) * savings))
+    gaps = returns - returns[0]
+    surprise, luck = gaps.mean(axis=1) + risks, gaps.var(axis=1, ddof=1) / gaps.shape[1]
+    doubt = risks**2 + (surprise**2 - SURPRISE * luck).clip(0)
+    trust = np.divide(doubt, doubt + luck, out=np.ones_like(luck), where=luck > 0)
+    leads: Floats = trust * surprise - risks
+    return leads

@@ -16,10 +16,11 @@ from nm_agents.nodemap.vocabulary import Vocabulary
 from nm_envs.core.kernel import Floats
 
 CURIOSITY = 0.1  # noise on what patterns promise
-FEWEST_GRAFTS, GRAFTS_AN_OUTPUT, MOST_GRAFTS = 3, 2, 20
+FEWEST_GRAFTS, GRAFTS_AN_OUTPUT, MOST_GRAFTS = 1, 2, 20
 MOST_WIRED = 500  # pairs of an input and an output
 TRIMS = (0.9, 0.8, 0.65, 0.5)  # shares of a map's cost to trim it to
 CUTS_A_TRIM, CUTS_TRIED = 4, 16
+RISK = 0.5  # the share of the gain that is forecast to go with each unit of change in the deeds
 SEEDLING = 1e-7  # a new term's coefficient: too small to matter, but not tidied away
 
 
@@ -32,6 +33,7 @@ class Workshop:
     probes: Probes
     patterns: Patterns | None
     count: EpisodeCount
+    gain: float = 0.0  # of the best map's return over a fairly good random design's
     price: float = 0.0  # the return that a unit of cost must earn
     share: float = 0.0  # of the budget, spent so far
 
@@ -79,6 +81,14 @@ class Workshop:
             map = map.setting(output.name, total)
         return simplify(map)
 
+    def risks(self, maps: list[Map]) -> Floats:
+        """A forecast of the return that each map loses by acting unlike the first."""
+        usual = self.probes.deeds(maps[0])
+        return np.array([RISK * self.gain * self._unlikeness(map, usual) for map in maps])
+
+    def _unlikeness(self, map: Map, deeds: Floats) -> float:
+        return float(np.abs(self.probes.deeds(map) - deeds).mean())
+
     def trimmed(self, map: Map) -> list[Map]:
         """Ever cheaper maps, made by the removals that change the least on the probes."""
         wanted, found, smaller = self.probes.deeds(map), [], map
@@ -90,9 +100,7 @@ class Workshop:
         return [each for each in dict.fromkeys(found) if each is not map]
 
     def _gentlest_cut(self, map: Map, wanted: Floats) -> Map:
-        def harm(cut: Map) -> float:
-            return float(np.abs(self.probes.deeds(cut) - wanted).mean())
-
+        harm = partial(self._unlikeness, deeds=wanted)
         editor, done = self.editor(map), harm(map)
         cuts = [cut for _ in range(CUTS_TRIED) if (cut := editor.removal()).cost < map.cost]
         return min(cuts, key=lambda cut: (harm(cut) - done) / (map.cost - cut.cost), default=map)

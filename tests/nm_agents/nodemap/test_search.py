@@ -12,7 +12,7 @@ from nm_agents.nodemap.learners import LEARNERS
 from nm_agents.nodemap.probes import Probes
 from nm_agents.nodemap.reading import read_map
 from nm_agents.nodemap.search import Search
-from nm_agents.nodemap.trials import race
+from nm_agents.nodemap.trials import likely_leads, race
 from nm_agents.nodemap.tuning import Tuner
 from nm_agents.nodemap.vocabulary import Input, Output, Vocabulary
 from nm_agents.nodemap.workshop import Workshop
@@ -76,7 +76,37 @@ def test_a_race_is_not_won_by_one_lucky_heat():
     def score(trial):
         return np.array([[1.0], [next(luck)]]).repeat(trial.episodes, axis=1)
 
-    assert play(race([steady, lucky], 1, price=0.0), score).finalists[0] == 0
+    assert play(race([steady, lucky], np.zeros(2), 1, price=0.0), score).finalists[0] == 0
+
+
+def test_a_forecast_decides_only_where_luck_could_explain_the_result():
+    noise = np.resize([30.0, -30.0], 16)
+    played = np.array([0 * noise, 5 + noise, 5 + noise / 100, 5 + noise, 80 + noise])
+    _, risky, clear, harmless, far = likely_leads(played, np.array([0, 4, 4, 0, 4]))
+    assert risky < 0
+    assert (clear, harmless, far) == pytest.approx((5, 0, 80), abs=1)
+
+
+def test_what_an_island_gains_counts_before_the_next_retest():
+    start = read_map("out = 0.1 * x", VOCABULARY)
+    probes = Probes(VOCABULARY, ROWS)
+    search = Search(VOCABULARY, np.random.default_rng(0), probes=probes, starts=[start], episodes=1)
+    while search.islands[0].map is start:
+        search.tell(returns(search.ask().maps, X), 0.0)
+    assert search.champion is search.islands[0].map
+
+
+def test_an_edit_of_a_forebear_can_replace_an_islands_map():
+    island, forebear = Island(read_map("out = z", VOCABULARY)), read_map("out = x * y", VOCABULARY)
+    play(island.edit(workshop(), forebear), lambda trial: returns(trial.maps, 1.2 * X * Y))
+    assert returns([island.map], 1.2 * X * Y) > -0.1
+
+
+def test_ties_leave_the_count_of_episodes_alone():
+    count = EpisodeCount()
+    for _ in range(30):
+        count.note(np.full((5, 2), -100.0), 0.0)
+    assert count.episodes == EpisodeCount().episodes == 2
 
 
 def test_pruning_drops_the_least_needed_term_and_makes_up_for_it():
