@@ -26,7 +26,8 @@ MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "?", "-"})
 TOTALS = frozenset({"total", "totals", "grand total"})
 INVISIBLE = re.compile("[\0\u200b\ufeff]")  # padding and byte-order marks
 
-Row = tuple[int, list[str]]  # a line number, and its cells up to the last that is filled
+Cells = tuple[str, ...]  # not lists, which the garbage collector would walk again and again
+Row = tuple[int, Cells]  # a line number, and its cells up to the last that is filled
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,7 @@ def read_table(path: str | os.PathLike[str]) -> Table:
         text = _read_text(path)
         separator = _separator(text)
         rows = _without_titles_and_notes(list(_rows(text, separator, strict=True)))
-        header = rows[0][1] if _has_header(rows) else []
+        header = rows[0][1] if _has_header(rows) else ()
         rows = [row for row in rows if row[1] != header]  # joined files repeat it
         columns = _columns(header, rows)
     except UsageError as error:
@@ -139,7 +140,7 @@ def _rows(text: str, separator: str, *, strict: bool = False) -> Iterator[Row]:
             while cells and not cells[-1]:
                 cells.pop()
             if cells:
-                yield line, cells
+                yield line, tuple(cells)
             line = reader.line_num + 1
     except csv.Error as error:
         if strict:
@@ -150,7 +151,7 @@ def _separator(text: str) -> str:
     """The separator that splits the most rows alike. Spaces count only between numbers."""
     sample = text[: 2**20]
 
-    def split(separator: str) -> list[list[str]]:
+    def split(separator: str) -> list[Cells]:
         return [cells for _, cells in islice(_rows(sample, separator), SAMPLE_ROWS)]
 
     def agreement(separator: str) -> tuple[bool, int]:
@@ -194,14 +195,14 @@ def _is_total(rows: list[Row]) -> bool:
     return is_titled and all(cells[0] != title for _, cells in rows[:-1])
 
 
-def _is_remark(cells: list[str]) -> bool:
+def _is_remark(cells: Cells) -> bool:
     return cells[0].startswith("# ") or (len(cells) > 2 and cells.count("") == len(cells) - 1)
 
 
 def _has_header(rows: Sequence[Row]) -> bool:
     """Whether the first row differs in kind from those beneath it."""
     top, *others = (cells for _, cells in rows[:SAMPLE_ROWS])
-    if len(top) > 2 and top == list(map(str, range(len(top)))) and top not in others:
+    if len(top) > 2 and top == tuple(map(str, range(len(top)))) and top not in others:
         return True  # as pandas names an array's columns
     numbers = list(filter(marks_that_fit, top))
     if len(set(numbers)) < len(numbers):
@@ -222,7 +223,7 @@ def _has_header(rows: Sequence[Row]) -> bool:
     return 2 * sum(fits) <= len(fits)
 
 
-def _columns(header: list[str], rows: list[Row]) -> dict[str, list[str]]:
+def _columns(header: Cells, rows: list[Row]) -> dict[str, list[str]]:
     if not rows:
         raise UsageError("it has a header but no rows")
     width = len(header) or max(len(cells) for _, cells in rows[:SAMPLE_ROWS])
@@ -231,9 +232,10 @@ def _columns(header: list[str], rows: list[Row]) -> dict[str, list[str]]:
             raise UsageError(f"line {line} has {len(cells)} cells, but there are {width} columns")
     if width * len(rows) > MOST_CELLS:
         raise UsageError(f"it has more than {MOST_CELLS:,} cells")
-    padded = (cells + [""] * (width - len(cells)) for _, cells in rows)
+    padded = [cells + ("",) * (width - len(cells)) for _, cells in rows]
     columns: dict[str, list[str]] = {}
-    for title, column in zip(header or [""] * width, zip(*padded, strict=True), strict=True):
+    for place, title in enumerate(header or [""] * width):
+        column = [cells[place] for cells in padded]
         if title or any(column):
             name = title or str(len(columns) + 1)
             if name in columns:
