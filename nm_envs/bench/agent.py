@@ -56,6 +56,8 @@ class AgentSource:
 
     def make(self) -> Agent:
         """A new agent."""
+        if missing := getattr(self.factory, "__abstractmethods__", None):
+            raise UsageError(f"{self.label} must define {', '.join(sorted(missing))}")
         agent = construct(self.factory, **self.options)
         if not isinstance(agent, Agent):
             raise UsageError(f"{self.label} is not an nm_envs.Agent")

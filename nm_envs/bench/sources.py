@@ -65,14 +65,27 @@ class EnvSource:
             reason = str(error).partition(" was raised from")[0]
             raise UsageError(f"cannot make {self.label}: {reason}") from error
         except (AssertionError, ImportError, LookupError, ValueError) as error:
-            is_foreign = isinstance(self.maker, EnvSpec) and self.maker.entry_point != ADAPTER
-            if is_foreign and (self.options or isinstance(error, ImportError)):
+            if self._is_foreign and (self.options or isinstance(error, ImportError)):
                 reason = f"{type(error).__name__}: {error}"
                 raise UsageError(f"cannot make {self.label}: {reason}") from error
             raise  # a fault in its code, for which the traceback is wanted
         if isinstance(env.unwrapped, SimulationEnv) or _time_limits(env):
             return env
         return TimeLimit(env, EPISODE_CAP)
+
+    def try_options(self, env: gym.Env[Any, Any]) -> None:
+        """Take a step if a foreign environment was given options, which it may not have checked."""
+        if self._is_foreign and self.options.keys() - {"max_episode_steps"}:
+            try:
+                env.reset(seed=0)
+                env.step(env.action_space.sample())
+            except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+                reason = f"{type(error).__name__}: {error}"
+                raise UsageError(f"{self.label} fails at its first step: {reason}") from error
+
+    @property
+    def _is_foreign(self) -> bool:
+        return isinstance(self.maker, EnvSpec) and self.maker.entry_point != ADAPTER
 
 
 def env_source(env: "str | EnvSource | EnvSpec | Callable[..., Any]") -> EnvSource:

@@ -20,6 +20,7 @@ class Stage:
         self.source, self.seed = source, seed
         with self.make() as env:
             self.interface = Interface.of(env)
+            source.try_options(env)
             bare = bare_simulation(env)
             self.simulation: Simulation | None = bare[0] if bare else None
             self.limit: int | None = bare[1] if bare else None

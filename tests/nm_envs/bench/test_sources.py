@@ -3,7 +3,9 @@ from functools import partial
 import gymnasium as gym
 import pytest
 
+from nm_envs.bench.agent import Agent, agent_source
 from nm_envs.bench.sources import EPISODE_CAP, bare_simulation, env_source
+from nm_envs.bench.stage import Stage
 from nm_envs.envs.number_guess import NumberGuess
 from nm_envs.errors import UsageError
 
@@ -20,6 +22,16 @@ def test_a_wrong_name_or_option_gets_the_nearest():
         env_source("cardrive")
     with pytest.raises(UsageError, match="did you mean 'size'"):
         env_source("NumberGuess,sise=10").make()
+
+
+def test_an_option_that_a_foreign_environment_does_not_check_is_named_before_any_work():
+    with pytest.raises(UsageError, match="g=abc fails at its first step: TypeError"):
+        Stage(env_source("Pendulum,g=abc"), 0)
+
+
+def test_an_unfinished_agent_is_told_what_it_lacks():
+    with pytest.raises(UsageError, match="Idle must define learn, policy, restore"):
+        agent_source(type("Idle", (Agent,), {})).make()
 
 
 def test_a_threshold_marks_the_score_only_of_the_unaltered_environment():
