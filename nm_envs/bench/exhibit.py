@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -19,7 +20,7 @@ from nm_envs.bench.record import Exhibit, RunKey
 from nm_envs.bench.seeds import Purpose, episode_seeds
 from nm_envs.bench.sources import EnvSource
 from nm_envs.bench.worker import Failure, heartbeat
-from nm_envs.core.env import SimulationEnv
+from nm_envs.core.env import SimulationEnv, replay_fps
 from nm_envs.errors import UsageError
 from nm_render.recorder import record
 from nm_render.svg import svg
@@ -59,7 +60,7 @@ def make_exhibit(kit: Kit, showing: Showing) -> tuple[Exhibit, bytes | None]:
         if showing.is_filmed:
             with trying():
                 with _for_filming(source, key.seed) as env:
-                    fps = env.metadata.get("render_fps") or FASTEST_FPS
+                    fps = replay_fps(env) or env.metadata.get("render_fps") or FASTEST_FPS
                 frames = _frames(source, policy, showing, fps, returns)
                 record(frames, path := Path(folder, "film.mp4"), fps / _stride(fps))
                 film = path.read_bytes()
@@ -83,8 +84,8 @@ def _frames(
     for episode in range(min(showing.episodes, MOST_EPISODES)):
         seed = int(episode_seeds(showing.key.seed, showing.purpose, episode))
         with _for_filming(source, showing.key.seed) as env:
-            camera = _camera(env)
-            for _ in _play(env, policy, episode, seed, returns):
+            moments = _play(env, policy, episode, seed, returns)
+            for camera in (camera for _ in moments for camera in _cameras(env)):
                 if tick % _stride(fps) == 0 and tick < LONGEST_FILM * fps:
                     yield camera()
                 tick += 1
@@ -115,11 +116,13 @@ def _for_filming(source: EnvSource, seed: int) -> gym.Env[Any, Any]:
         return env
 
 
-def _camera(env: gym.Env[Any, Any]) -> Callable[[], NDArray[np.uint8]]:
+def _cameras(env: gym.Env[Any, Any]) -> list[Callable[[], NDArray[np.uint8]]]:
+    """What takes each picture of the last step."""
     if isinstance(inner := env.unwrapped, SimulationEnv):
         from nm_render.canvas import pixels
 
-        return lambda: pixels(inner.scene())
+        replayed = [partial(pixels, scene) for scene in inner.replay()]
+        return [*replayed, lambda: pixels(inner.scene())]
 
     def camera() -> NDArray[np.uint8]:
         frame: Any = env.render()
@@ -127,4 +130,4 @@ def _camera(env: gym.Env[Any, Any]) -> Callable[[], NDArray[np.uint8]]:
             raise UsageError("the environment renders no rgb_array")
         return frame  # type: ignore[no-any-return]
 
-    return camera
+    return [camera]

@@ -104,10 +104,14 @@ def _cast(
 
 
 def _record(playback: "Playback", path: Path) -> None:
+    from nm_envs.core.env import replay_fps
     from nm_envs.viewer.playback import RECORDING_FPS
     from nm_render.recorder import record
 
-    fps = min(playback.pace.fps * playback.pace.speed, RECORDING_FPS)
+    fps = min(
+        (replay_fps(playback.seats[0].env) or playback.pace.fps) * playback.pace.speed,
+        RECORDING_FPS,
+    )
     record(playback.frames(fps), path, fps)
     for seat in playback.seats:
         print(f"{printable(seat.title)}: return {seat.total:.4g} in {seat.steps:,} steps")

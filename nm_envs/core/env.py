@@ -1,6 +1,7 @@
 """A simulation as a `gymnasium.Env`."""
 
 import operator
+from collections.abc import Iterator
 from typing import Any
 
 import gymnasium as gym
@@ -11,7 +12,7 @@ from nm_envs.core.batch import Batch, make_simulation
 from nm_envs.core.display import Display
 from nm_envs.core.drivers import REFUSED, accept
 from nm_envs.core.kernel import Singles
-from nm_envs.core.simulation import TERMINATED, TRUNCATED, Choice, Simulation
+from nm_envs.core.simulation import REPLAY_FPS, TERMINATED, TRUNCATED, Choice, Simulation
 from nm_envs.errors import unknown
 from nm_envs.options import whole_number
 from nm_render.scene import Scene
@@ -99,6 +100,10 @@ class SimulationEnv(gym.Env[Singles, Any]):
         """The current state as shapes, whatever the render mode."""
         return self.simulation.scene(self.lane, self._batch.world)
 
+    def replay(self) -> Iterator[Scene]:
+        """The last step as it happened, if steps are long enough to watch."""
+        return self.simulation.replay(self.lane, self._batch.world)
+
     def close(self) -> None:
         """Close the window, if there is one."""
         self._display.close()
@@ -118,3 +123,9 @@ class SimulationEnv(gym.Env[Singles, Any]):
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_room": 0, "_step_one": None}
+
+
+def replay_fps(env: gym.Env[Any, Any]) -> int:
+    """The frames a second at which an environment replays its steps, or 0 if it does not."""
+    inner = env.unwrapped
+    return REPLAY_FPS * (isinstance(inner, SimulationEnv) and inner.simulation.has("replay"))

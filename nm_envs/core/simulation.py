@@ -1,7 +1,7 @@
 """What an environment's author writes: rules for one lane, and a few Python hooks."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
@@ -15,6 +15,7 @@ from nm_render.scene import Scene
 
 # How a step ends. The last two are bits, since a time limit can fall on a terminal step.
 RUNNING, TERMINATED, TRUNCATED = 0, 1, 2
+REPLAY_FPS = 25
 
 
 class Lane(Record):
@@ -93,6 +94,10 @@ class Simulation(ABC):
     def scene(self, lane: Any, world: Any) -> Scene:
         """A picture of the lane."""
 
+    def replay(self, lane: Any, world: Any) -> Iterator[Scene]:
+        """If a step spans seconds, the last one as it happened, in REPLAY_FPS scenes a second."""
+        return iter(())
+
     def build(self, lane: Any) -> Any:
         """Make what a new lane needs outside its record, such as bodies, and return it."""
         return None
@@ -114,7 +119,7 @@ class Simulation(ABC):
         raise NotImplementedError
 
     def has(self, hook: str) -> bool:
-        """Whether this simulation overrides `prepare`, `info`, `infos` or `text`."""
+        """Whether this simulation overrides a hook, such as `prepare` or `text`."""
         return getattr(type(self), hook) is not getattr(Simulation, hook)
 
     def observation_space(self) -> Box[np.float32]:

@@ -1,13 +1,15 @@
 """Design the fastest car for a track."""
 
 import math
+from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from nm_envs.core.kernel import Floats, Singles, clip, kernel
-from nm_envs.core.simulation import RUNNING, TERMINATED, Reference, Rules, Simulation
+from nm_envs.core.simulation import REPLAY_FPS, RUNNING, TERMINATED, Reference, Rules, Simulation
 from nm_envs.core.streams import Stream, scramble, uniform
 from nm_envs.envs import car_drive
 from nm_envs.envs.car_drive import CONTACTS, HILLS, Drive, Driver, World
@@ -21,6 +23,8 @@ from nm_render.scene import Circle, Line, Scene, Shape, Text
 TRIES = 3
 RACE_TICKS = 500
 RACE_SECONDS = RACE_TICKS * STEP_SECONDS
+FRAME_TICKS = round(1 / (REPLAY_FPS * STEP_SECONDS))
+BODIES = 3
 #: It steers as CarDrive's reference does, with no thought of slowing down.
 RACER = Driver(
     cruise=6.0,
@@ -35,7 +39,7 @@ RACER = Driver(
 HIGHEST_HILLS, HIGHEST_BUMPS = HILLS.hill_height, 0.45  # m
 RANDOM = -1.0  # in place of a share of those heights
 SPEED_UNIT = car_drive.SPEED_UNIT
-VIEW_WIDTH, MAP_LENGTH = 10.0, 320.0  # m
+VIEW_WIDTH, MAP_LENGTH = 14.0, 320.0  # m
 PARTS, SENSES = len(DESIGN), len(car_drive.FIELDS)
 
 FIELDS = {
@@ -66,6 +70,7 @@ class Trials(Drive):
     airborne_ticks: int
     top_speed: float
     has_flipped: bool
+    path: Annotated[Singles, RACE_TICKS // FRAME_TICKS, BODIES, 3]  # by frame: x, y and angle
     senses: Annotated[Singles, SENSES]
     pedals: Annotated[Singles, 2]
 
@@ -116,6 +121,10 @@ def step(lane: Trials, tracks: Tracks, action: Singles) -> tuple[float, int]:
         lane.design[part] = action[part]
     world, chassis, ending = line_up(lane), lane.rig.poses[CHASSIS], RUNNING
     while lane.ticks < RACE_TICKS and ending == RUNNING:
+        if lane.ticks % FRAME_TICKS == 0:
+            for body in range(BODIES):
+                pose, place = lane.rig.poses[body], lane.path[lane.ticks // FRAME_TICKS, body]
+                place[0], place[1], place[2] = pose.x, pose.y, pose.angle
         car_drive.observe(lane, world, lane.senses)
         car_drive.steer(lane.senses, tracks.driver, lane.distances[:0], lane.pedals)  # no memory
         _, ending = car_drive.step(lane, world, lane.pedals)
@@ -211,17 +220,28 @@ class CarDesign(Simulation):
         return Reference(choose, BEST_CARS, memory=1)
 
     def scene(self, lane: Trials, world: Tracks) -> Scene:
-        chassis, land = lane.rig.poses[CHASSIS], track_of(lane)
-        x, y = chassis.x, chassis.y + 0.8
-        shapes = ground_shapes(lane.ground, land, x, VIEW_WIDTH, every=2)
-        shapes += car_shapes(lane.rig, car_from(lane.design))
-        shapes += _map_shapes(lane, land, x - 0.45 * VIEW_WIDTH, y + 0.2 * VIEW_WIDTH)
-        caption = f"hills {lane.hills:.2f}, bumps {lane.bumps:.2f}"
-        if lane.steps:
-            stop = "flipped at " if lane.has_flipped else "stuck at "
-            fate = stop if lane.ticks < RACE_TICKS else ""
-            caption += f"    try {lane.steps}: {fate}{x:.0f} m"
-        return Scene(shapes, (x, y), VIEW_WIDTH, caption, palette.SKY)
+        stop = "flipped at " if lane.has_flipped else "stuck at "
+        return _picture(lane, stop if lane.ticks < RACE_TICKS else "")
+
+    def replay(self, lane: Trials, world: Tracks) -> Iterator[Scene]:
+        then = copy(lane)
+        for places in then.path[: math.ceil(then.ticks / FRAME_TICKS)]:
+            for pose, place in zip(then.rig.poses, places, strict=False):
+                pose.x, pose.y, pose.angle = place
+            then.distances[min(then.steps, TRIES) - 1] = then.rig.poses[CHASSIS].x
+            yield _picture(then)
+
+
+def _picture(lane: Trials, fate: str = "") -> Scene:
+    chassis, land = lane.rig.poses[CHASSIS], track_of(lane)
+    x, y = chassis.x, chassis.y + 0.3
+    shapes = ground_shapes(lane.ground, land, x, VIEW_WIDTH, every=2)
+    shapes += car_shapes(lane.rig, car_from(lane.design))
+    shapes += _map_shapes(lane, land, x - 0.45 * VIEW_WIDTH, y + 0.17 * VIEW_WIDTH)
+    caption = f"hills {lane.hills:.2f}, bumps {lane.bumps:.2f}"
+    if lane.steps:
+        caption += f"    try {lane.steps}: {fate}{x:.0f} m"
+    return Scene(shapes, (x, y), VIEW_WIDTH, caption, palette.SKY)
 
 
 def _map_shapes(lane: Trials, land: Landscape, left: float, level: float) -> list[Shape]:
@@ -235,6 +255,6 @@ def _map_shapes(lane: Trials, land: Landscape, left: float, level: float) -> lis
         x = left + distance * scale
         y = float(np.interp(x, xs, ys))
         colour = palette.BLUE if index + 1 == lane.steps else palette.MUTED
-        label = Text((x, y + 0.25 * (index + 1)), str(index + 1), colour, 16)
-        shapes += [Circle((x, y), 0.07, colour), label]
+        label = Text((x, y + 0.35 * (index + 1)), str(index + 1), colour, 16)
+        shapes += [Circle((x, y), 0.1, colour), label]
     return shapes

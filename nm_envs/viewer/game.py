@@ -34,6 +34,7 @@ class Game:
             if controls.is_live:
                 pace.press(key)
                 pace.is_paused ^= key == "p"
+        self.seat.pass_time(1 / WINDOW_FPS)
         if self.seat.ending or self._is_waiting:
             return
         controls.read(self._locate(given))

@@ -1,5 +1,6 @@
 """Policies playing side by side on one seed, in a window or into a recording."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 
@@ -56,7 +57,7 @@ class Playback:
     @property
     def has_ended(self) -> bool:
         """Whether every seat's episode is over."""
-        return all(seat.ending for seat in self.seats)
+        return all(seat.ending and not seat.is_replaying for seat in self.seats)
 
     def restart(self, seed: int) -> None:
         """Begin an episode in every seat."""
@@ -67,8 +68,11 @@ class Playback:
     def run(self, seconds: float) -> None:
         """Let some time pass."""
         self.rested += seconds * (self.has_ended and not self.pace.is_paused)
-        for _ in range(self.pace.steps(seconds)):
-            self._step()
+        for seat in self.seats:
+            seat.pass_time(seconds * self.pace.speed * (not self.pace.is_paused))
+        for _ in range(0 if self._is_replaying else self.pace.steps(seconds)):
+            if not self._is_replaying:
+                self._step()
 
     def update(self, given: Input) -> None:
         """Obey the keys, and move on by one frame of the window."""
@@ -79,6 +83,8 @@ class Playback:
             elif key == "right":
                 self.pace.is_paused = True
                 self._step()
+                for seat in self.seats:
+                    seat.pass_time(math.inf)
             elif key in ("r", "n"):
                 self.restart(self.seed + (key == "n"))
         self.run(1 / WINDOW_FPS)
@@ -97,6 +103,10 @@ class Playback:
             yield pixels(self.page(()), size)
             self.run(1 / fps)
         yield from [pixels(self.page(()), size)] * max(1, round(REST_SECONDS * fps))
+
+    @property
+    def _is_replaying(self) -> bool:
+        return any(seat.is_replaying for seat in self.seats)
 
     def _step(self) -> None:
         for seat in self.seats:

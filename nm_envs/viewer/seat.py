@@ -1,5 +1,6 @@
 """One environment on show, and whoever plays it."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -11,6 +12,7 @@ from nm_envs.bench.policy import Policy
 from nm_envs.bench.stage import Stage
 from nm_envs.core.env import SimulationEnv
 from nm_envs.core.kernel import Singles
+from nm_envs.core.simulation import REPLAY_FPS
 from nm_envs.errors import UsageError
 from nm_render import palette
 from nm_render.page import Frame
@@ -30,6 +32,8 @@ class Seat:
         self.env = _drawable(stage)
         self.fps: float = self.env.metadata.get("render_fps") or USUAL_FPS
         self._picture: Scene | Frame | None = None
+        self._replay: Iterator[Scene] = iter(())
+        self._owed = 0.0  # frames of it
         self.restart(0)
         if isinstance(self.native, SimulationEnv):  # compile now, or the window would freeze
             self.step(np.zeros(len(self.interface.controls), np.float32))
@@ -65,6 +69,16 @@ class Seat:
         before = self.observation
         self._meet(observation)
         self.changed_at[self.observation != before] = self.steps
+        if isinstance(self.native, SimulationEnv):
+            self._replay, self._owed = self.native.replay(), 0.0
+            self._next_of_replay()
+
+    def pass_time(self, seconds: float) -> None:
+        """Move on through the replay of a long step, if one is on show."""
+        self._owed += seconds * REPLAY_FPS
+        while self.is_replaying and self._owed >= 1:
+            self._owed -= 1
+            self._next_of_replay()
 
     def picture(self) -> Scene | Frame:
         """The environment as it is now."""
@@ -81,9 +95,13 @@ class Seat:
         """Close the environment."""
         self.env.close()
 
+    def _next_of_replay(self) -> None:
+        self._picture = next(self._replay, None)
+        self.is_replaying = self._picture is not None
+
     def _meet(self, observation: Any) -> None:
         self.observation = self.interface.row(observation)
-        self._picture = None
+        self._picture, self.is_replaying = None, False
         # The policy decides at once, so that its own picture shows the observation on screen.
         if self.policy is not None and not self.ending:
             self._plan = self.policy(observation)

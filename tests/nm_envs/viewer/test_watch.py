@@ -178,3 +178,17 @@ def test_gymnasiums_record_video_works(tmp_path):
     (video,) = (tmp_path / "videos").glob("*.mp4")
     with imageio.get_reader(video) as reader:
         assert reader.count_frames() == 4
+
+
+def test_a_race_is_replayed_before_the_next_try():
+    stage = Stage(env_source("CarDesign"), 0)
+    seat = Seat("reference", stage, stage.reference())
+    playback, places = Playback([seat], 0), []
+    for _ in range(11):
+        press(playback, frames=50)
+        places.append(seat.picture().centre[0])
+    assert seat.steps == 1
+    assert places == sorted(set(places))
+    assert places[-1] == seat.native.lane["distances"][0] == pytest.approx(10 * seat.reward)
+    press(playback, "right")
+    assert (seat.steps, seat.is_replaying) == (2, False)
