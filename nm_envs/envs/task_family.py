@@ -173,17 +173,20 @@ class TaskFamily(Simulation):
 
     def text(self, lane: Visit, world: World) -> str:
         state = ", ".join(f"{value:.3g}" for value in world.shown[lane.state])
-        last = f"action {lane.action} paid {lane.reward:.3g}; " if lane.steps else ""
+        last = f"action {lane.action} paid {lane.reward:z.3g}; " if lane.steps else ""
         return f"Step {lane.steps}: {last}state ({state})"
 
     def scene(self, lane: Visit, world: World) -> Scene:
-        """The states side by side, green or red where an action pays more or less than usual."""
+        """The states side by side, green or red where an action pays more or less than usual.
+
+        A ring marks those from which the episode can end.
+        """
         across, up, layer = world.shown.T.astype(float)
         across = across + layer * (across.max() + 2)
         width = max(np.ptp(across) + 2, 2.1 * (np.ptp(up) + 1), 8)
         middle = (across.min() + across.max()) / 2, (up.min() + up.max()) / 2
         pay = (world.rewards[0] * world.chances).sum(axis=2)
-        lead = pay - np.median(pay)
+        lead = ((pay - np.median(pay)) / (abs(pay).max() or 1)).round(6)  # less rounding errors
         lead = np.take_along_axis(lead, abs(lead).argmax(axis=1)[:, None], 1)[:, 0]
         strength = np.sqrt(abs(lead) / (abs(lead).max() or 1))
         shapes: list[Shape] = [
@@ -193,6 +196,10 @@ class TaskFamily(Simulation):
                 palette.blend(palette.FAINT, palette.GREEN if gain > 0 else palette.RED, share),
             )
             for x, y, gain, share in zip(across, up, lead, strength, strict=True)
+        ]
+        ends = ((self.problem.successors == END) & (self.problem.chances > 0)).any(axis=(1, 2))
+        shapes += [
+            Circle((across[at], up[at]), 0.45, palette.MUTED, 0.08) for at in ends.nonzero()[0]
         ]
         shapes += [
             Circle((across[lane.state], up[lane.state]), 0.3, palette.INK),

@@ -112,3 +112,10 @@ def test_a_successor_outside_the_states_is_refused():
     task = draw("maze", 0)
     with pytest.raises(UsageError, match="successors"):
         replace(task, successors=task.successors + 1)
+
+
+def test_states_that_pay_alike_look_alike():
+    env = gym.make("nm_envs/TaskFamily-v0", family="hill", instance=0).unwrapped
+    env.reset(seed=0)
+    states = env.scene().shapes[: len(env.simulation.problem.starts)]
+    assert len({state.colour for state in states}) == 1
