@@ -1,6 +1,6 @@
 """The published comparisons of `nodemap`, on held-out episodes. Each prints Markdown.
 
-    python benchmarks/nodemap.py [baselines] [classics] [others] [ablations]
+    python benchmarks/nodemap.py [baselines] [memory] [classics] [others] [ablations]
 
 Runs are kept in `runs/nodemap`, so the command goes on where it stopped. All of it takes about an
 hour of CPU time, and `baselines` needs the `neat` and `ppo` extras.
@@ -77,6 +77,18 @@ def baselines() -> None:
             row(f"`{env}`", f"`{agent}`", *means, gap)
 
 
+def memory() -> None:
+    """Guessing without hints, on more seeds, since a run either invents a search or does not."""
+    env = "NumberGuess,hints=false"
+    runs = results(env, ["nodemap"], seeds=20, steps=MAIN[env])
+    questions, texts = -runs["return"], [nm_envs.load_policy(file).text for file in runs.policy]
+    header("Seeds", "Mean questions", "Median", "At most 12", "With a memory cell", "By seed")
+    counts = (questions <= 12).sum(), sum("memory(" in text for text in texts)
+    by_seed = ", ".join(f"{value:.1f}" for value in questions)
+    row(len(runs), questions.mean(), questions.median(), *counts, by_seed)
+    print(f"\nThe best:\n\n```text\n{texts[questions.argmin()]}\n```")
+
+
 def classics() -> None:
     header("Environment", "Mark", "Seeds that reach it", "Returns", "Median nodes", "CPU s")
     for env, (steps, mark) in CLASSICS.items():
@@ -141,6 +153,6 @@ def ablations() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (baselines, classics, others, ablations)}
+    parts = {part.__name__: part for part in (baselines, memory, classics, others, ablations)}
     for name in sys.argv[1:] or parts:
         parts[name]()
