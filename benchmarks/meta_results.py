@@ -1,6 +1,7 @@
 """The tables of docs/meta.md: `meta` beside its baselines, with 95% intervals.
 
     python benchmarks/meta_results.py training choosing classics units
+    python benchmarks/meta_results.py FILE.json...                 # to choose among champions
     python benchmarks/meta_results.py sealed gymnasium control     # only for a published figure
 
 None of these figures depends on timing. Both agents meet the same tasks and seeds.
@@ -16,6 +17,7 @@ from scipy import stats
 import nm_envs
 from nm_agents.meta.courses import COURSES, EPSILON_GREEDY, Sample, try_rule
 from nm_agents.meta.earnings import earned
+from nm_agents.meta.islands import PRICE
 from nm_agents.meta.rule_file import read_rule
 from nm_envs.bench.agent import agent_source
 from nm_envs.bench.judge import Judge
@@ -25,6 +27,7 @@ from nm_envs.bench.stage import Stage
 from nm_envs.envs import families
 
 TASKS = 100  # of each family
+CHOOSING_TASKS = 2400  # of each split
 GYMNASIUM = (
     "FrozenLake-v1",
     "CliffWalking-v1,reference_return=-13",
@@ -78,6 +81,18 @@ def classics() -> None:
             shipped = try_rule((sample, read_rule(kind).to_json())).curves.mean(axis=1)
             for name, rule in course.classics.items():
                 compare(name, shipped, try_rule((sample, rule)).curves.mean(axis=1))
+
+
+def choose(files: Sequence[str]) -> None:
+    """Rules by the master's own measure for a champion, on tasks that no other table has."""
+    row("Rule", "training", "choosing", "their mean, less cost")
+    for file in files:
+        rule = read_rule(file)
+        course = COURSES[rule.form.kind]
+        splits = course.training, course.choosing
+        samples = [Sample(rule.form.kind, split, 10**6, CHOOSING_TASKS) for split in splits]
+        means = [try_rule((sample, rule.to_json())).fitness.mean() for sample in samples]
+        row(file, *(f"{mean:.3f}" for mean in (*means, np.mean(means) - PRICE * rule.cost)))
 
 
 def units() -> None:
@@ -144,8 +159,12 @@ TABLES = {
 }
 
 if __name__ == "__main__":
-    if not sys.argv[1:] or not TABLES.keys() >= set(sys.argv[1:]):
-        sys.exit(f"name some of: {', '.join(TABLES)}")
-    for table in sys.argv[1:]:
-        print(f"\n{table}")
-        TABLES[table]()
+    words = sys.argv[1:]
+    if words and TABLES.keys() >= set(words):
+        for table in words:
+            print(f"\n{table}")
+            TABLES[table]()
+    elif words and all(word.endswith(".json") for word in words):
+        choose(words)
+    else:
+        sys.exit(f"name files of rules, or some of: {', '.join(TABLES)}")
