@@ -3,6 +3,7 @@
 With no word, it times the first two. `bookkeeping` runs the whole quick suite, and takes minutes.
 """
 
+import os
 import sys
 import time
 from contextlib import redirect_stdout
@@ -32,7 +33,7 @@ def timed(request: Request, folder: Path, workers: int) -> tuple[list[Record], f
     return records, time.perf_counter() - started, ends
 
 
-def scaling(folder: Path, steps: int = 400_000) -> None:
+def scaling(folder: Path, steps: int = 3_000_000) -> None:
     """Two workers against one. The time to start and to report is fixed, so more steps help."""
     timed(Request(envs="CarDrive", agents="cma-es", steps=5000, seeds=1), folder / "warm", 1)
     request = Request(envs="CarDrive", agents="cma-es", steps=steps, seeds=10)
@@ -65,8 +66,8 @@ def report(folder: Path, envs: int = 20, agents: int = 10, seeds: int = 50) -> N
 
 def bookkeeping(folder: Path) -> None:
     """The part of the quick suite's time in which workers neither learn, compile nor judge."""
-    workers = usable_cores()
-    records, seconds, ends = timed(Request(), folder, workers)
+    workers, os.environ["NM_ENVS_CACHE"] = usable_cores(), str(folder / "kernels")  # a cold start
+    records, seconds, ends = timed(Request(), folder / "results", workers)
     inside = sum(record.wall_seconds or 0 for record in records) / workers
     around, after = (ends[-1] - inside) / seconds, 1 - ends[-1] / seconds
     print(f"The quick suite on {workers} workers (target 180 s): {seconds:.0f} s")

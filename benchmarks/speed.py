@@ -59,11 +59,14 @@ def sections(scratch: Path, gymnax: Path | None) -> dict[str, Callable[[], str]]
         "training": speed_agents.training,
         "agents": speed_agents.agents,
         "nodemap": partial(script, "nodemap_speed.py"),
+        "meta": partial(script, "meta.py"),
         "probqa": partial(script, "probqa.py", "--speed"),
         "baby": partial(script, "baby.py", "--speed"),
         "circles": partial(script, "circle_growth.py"),
         "start-up": partial(speed_program.start_up, scratch),
         "commands": partial(speed_program.commands, scratch),
+        "runner": partial(script, "runner.py"),
+        "quick": partial(script, "runner.py", "bookkeeping"),
         "readers": partial(speed_program.readers, scratch),
     }
 
