@@ -20,7 +20,7 @@ def print_table(
     from rich.table import Table
     from rich.text import Text
 
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for index, title in enumerate(header):
         is_number = numbers_from is not None and index >= numbers_from
         justify = "right" if is_number else "left"
