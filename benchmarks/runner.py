@@ -65,15 +65,20 @@ def report(folder: Path, envs: int = 20, agents: int = 10, seeds: int = 50) -> N
 
 
 def bookkeeping(folder: Path) -> None:
-    """The part of the quick suite's time in which workers neither learn, compile nor judge."""
-    workers, os.environ["NM_ENVS_CACHE"] = usable_cores(), str(folder / "kernels")  # a cold start
-    records, seconds, ends = timed(Request(), folder / "results", workers)
-    inside = sum(record.wall_seconds or 0 for record in records) / workers
-    around, after = (ends[-1] - inside) / seconds, 1 - ends[-1] / seconds
-    print(f"The quick suite on {workers} workers (target 180 s): {seconds:.0f} s")
-    print(f"  bookkeeping (target 5%)               {around + after:.1%}")
-    print(f"    planning, starting, saving, idling  {around:.1%}")
-    print(f"    animations and the report           {after:.1%}")
+    """The part of the quick suite's time in which workers are not in a run."""
+    workers, os.environ["NM_ENVS_CACHE"] = usable_cores(), str(folder / "kernels")
+    for cache in ("cold", "warm"):
+        records, seconds, ends = timed(Request(), folder / cache, workers)
+        inside = sum(record.wall_seconds or 0 for record in records) / workers
+        around, after = (ends[-1] - inside) / seconds, 1 - ends[-1] / seconds
+        print(f"The quick suite on {workers} workers, {cache} (target 180 s): {seconds:.0f} s")
+        print(f"  outside the runs (target 5%)          {around + after:.1%}")
+        print(f"    planning, starting, saving, idling  {around:.1%}")
+        print(f"    animations and the report           {after:.1%}")
+    scores = [(run.env, run.score) for run in records if run.agent == "nodemap"]
+    for env in dict(scores):
+        mean = np.mean([score for name, score in scores if name == env])
+        print(f"nodemap's mean score on {env}: {mean:.2f}")
 
 
 if __name__ == "__main__":
