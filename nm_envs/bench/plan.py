@@ -26,6 +26,7 @@ from nm_envs.registry import environments
 HARNESS = ("nm_envs.bench.run", "nm_envs.bench.learner")  # code that any result may depend on
 MOST_RUNS = 10**6
 FOREIGN_MICROSECONDS = 10  # a guess at a step's time
+AGENT_MICROSECONDS = 0.3  # roughly what a quick learner adds to a step
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,7 +88,7 @@ class Plan:
         with _trying_out(), source.make():  # and again, to catch a factory that has only one
             simulation = Stage(source, 0).simulation
             pace = simulation.step_microseconds if simulation else FOREIGN_MICROSECONDS
-            self._lengths[label] = pace * (steps or 0)
+            self._lengths[label] = (pace + AGENT_MICROSECONDS) * (steps or 0)
         judging = {"episodes": self.request.episodes, "reference_return": source.reference_return}
         self.settings[f"env {label}"] = vars(budget) | judging | fingerprint.digests
 
