@@ -63,7 +63,7 @@ def gallery_frames() -> Iterator[Frame]:
 
 def viewer_frame() -> Frame:
     """The viewer's page, three seconds into a node map's drive."""
-    run = nm_envs.train("CarDrive", "nodemap", steps=1_000_000, tuning=True)
+    run = nm_envs.train("CarDrive", "nodemap,max_nodes=18", steps=1_000_000, tuning=True)
     playback = Playback([Seat("car.json", run.file.stage(), run.policy)], 0)
     playback.run(3)
     return pixels(playback.page())
