@@ -134,7 +134,7 @@ class Island:
     def _contest(
         self, maps: list[Map], workshop: Workshop, episodes: int, heats: int = 3
     ) -> Playing[Floats]:
-        result = yield from race(maps, workshop.risks(maps), episodes, workshop.price, heats)
+        result = yield from race(maps, episodes, workshop.price, heats, workshop.risks)
         self.map = maps[result.finalists[0]]
         self.finalists += [
             (maps[at], row) for at, row in zip(result.finalists, result.returns, strict=True)

@@ -117,7 +117,7 @@ class Search:
         yield from self._final()
 
     def _forebears(self, island: Island) -> list[Map]:
-        """For an island that is idle, a few of the best smaller maps, and mostly small ones."""
+        """For an island that is idle, a few of the best maps up to its size, mostly small ones."""
         maps = [entry.map for entry in self.front() if BARE < entry.map.size <= island.map.size]
         shares = self.workshop.generator.random(min(island.idle_rounds, FOREBEARS)) ** 1.5
         return [maps[int(share * len(maps))] for share in shares if maps]
@@ -126,7 +126,7 @@ class Search:
         """An island from the best of many random designs."""
         workshop, empty = self.workshop, Map(())
         maps = [empty, *workshop.propose(empty, DESIGNS)]
-        result = yield from race(maps, np.zeros(len(maps)), workshop.count.episodes, workshop.price)
+        result = yield from race(maps, workshop.count.episodes, workshop.price)
         workshop.credit(empty, maps[1:], result.first_fitness[1:])
         if not self._by_size:
             self._floor = float(np.quantile(result.first_fitness, 0.8))

@@ -1,6 +1,6 @@
 """What a search asks of its caller, and races that spend few episodes on poor maps."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -34,12 +34,16 @@ class Race(NamedTuple):
 
 
 def race(
-    maps: Sequence[Map], risks: Floats, episodes: int, price: float, heats: int = 3
+    maps: Sequence[Map],
+    episodes: int,
+    price: float,
+    heats: int = 3,
+    risks: Callable[[list[Map]], Floats] = lambda maps: np.zeros(len(maps)),
 ) -> Playing[Race]:
     """Play heats that double in length and keep the best quarter, with the first map always in.
 
     Fitness is the mean return less `price` for each unit of cost. `risks` forecasts how much less
-    than the first map each will return.
+    than the first map each finalist will return.
     """
     costs = price * np.array([map.cost for map in maps])
     returns = yield Trial(maps, episodes)
@@ -54,7 +58,8 @@ def race(
         fitness = returns.mean(axis=1) - costs[runners]
         if not (fitness[1:] > fitness[0]).any():
             break
-    order = np.argsort(costs[runners] - likely_leads(returns, risks[runners]), kind="stable")
+    leads = likely_leads(returns, risks([maps[index] for index in runners.tolist()]))
+    order = np.argsort(costs[runners] - leads, kind="stable")
     return Race(first_fitness, runners[order], later[order])
 
 

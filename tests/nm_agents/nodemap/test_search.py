@@ -76,7 +76,7 @@ def test_a_race_is_not_won_by_one_lucky_heat():
     def score(trial):
         return np.array([[1.0], [next(luck)]]).repeat(trial.episodes, axis=1)
 
-    assert play(race([steady, lucky], np.zeros(2), 1, price=0.0), score).finalists[0] == 0
+    assert play(race([steady, lucky], 1, price=0.0), score).finalists[0] == 0
 
 
 def test_a_forecast_decides_only_where_luck_could_explain_the_result():
